@@ -43,6 +43,21 @@ linters:
           deny:
             - pkg: github.com/durafs/durafs
               desc: these lie beneath hostdir and sync
+        merging:
+          files: ["**/internal/linemerge/**", "**/internal/gitrepo/**", "**/internal/review/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/durafs/durafs/vfscore
+            - github.com/durafs/durafs/internal/api$
+            - github.com/durafs/durafs/internal/gitignore
+            - github.com/durafs/durafs/internal/gitrepo
+            - github.com/durafs/durafs/internal/linemerge
+            - github.com/durafs/durafs/internal/patch
+            - github.com/durafs/durafs/internal/rawtext
+            - github.com/durafs/durafs/internal/treepath
+          deny:
+            - pkg: github.com/durafs/durafs
+              desc: a review and an apply know only trees
         hostdir:
           files: ["**/internal/hostdir/**", "!$test"]
           list-mode: lax

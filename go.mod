@@ -32,6 +32,8 @@ require (
 	modernc.org/sqlite v1.63.0
 )
 
+require github.com/aymanbagabas/go-udiff v0.4.2
+
 require (
 	dario.cat/mergo v1.0.0 // indirect
 	github.com/BurntSushi/toml v1.6.0

@@ -45,7 +45,8 @@ func TestCLICases(t *testing.T) {
 				must(t, os.RemoveAll(dir))
 			})
 			u := &user{t: t, dir: filepath.Join(dir, "work"), home: filepath.Join(dir, "home"), program: "durafs"}
-			u.env = []string{"LC_ALL=C.UTF-8", "TZ=UTC", "GIT_CONFIG_GLOBAL=/dev/null"}
+			u.env = []string{"LC_ALL=C.UTF-8", "TZ=UTC", "GIT_CONFIG_GLOBAL=/dev/null",
+				"GIT_AUTHOR_NAME=Test", "GIT_AUTHOR_EMAIL=test@example.com", "GIT_COMMITTER_NAME=Test", "GIT_COMMITTER_EMAIL=test@example.com"}
 			must(t, os.Mkdir(u.dir, 0o755))
 			t.Cleanup(u.leave)
 

@@ -158,7 +158,7 @@ func (r *rig) snapshotOnce(ctx context.Context, n int) error {
 		}
 	}
 	if err == nil {
-		_, err = ws.GC(ctx)
+		_, err = ws.GC(ctx, false)
 	}
 	if err == nil {
 		_, err = ws.Snapshot(ctx, fmt.Sprint("s", n))

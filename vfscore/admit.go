@@ -83,7 +83,7 @@ func (w *Workspace) admit(cost int64) error {
 		case cost == frees, dirty+cost <= w.room():
 			return nil
 		case madeRoom && cost > w.room():
-			return ErrNoSpace
+			err = w.unlocked(func() error { return w.giveWayFor(cost) })
 		default:
 			madeRoom = true
 			err = w.unlocked(func() error { return w.makeRoom(cost) })

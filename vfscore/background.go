@@ -23,6 +23,8 @@ type committer struct {
 	drainAt time.Time
 	// After a failed checkpoint, the next is not due before this.
 	checkpointAt time.Time
+	// A tidy-up looks for what has expired from this time on.
+	expireAt time.Time
 }
 
 // runCommitter does one short job at a time, so that a commit never waits long
@@ -73,6 +75,9 @@ func (c *committer) plan(now time.Time) (job func(), next time.Time) {
 		return c.writeAhead, now
 	case waiting && pressed:
 		return c.commitWaiting, now
+	case healthy && c.newPoints >= expireAfter:
+		c.newPoints = 0
+		return c.expireSome, now
 	case healthy && c.foldDue:
 		c.foldDue = false
 		return c.foldSome, now
@@ -110,6 +115,14 @@ func (c *committer) foldSome() {
 	}
 }
 
+// expireSome leaves a failure to the next time.
+func (c *committer) expireSome() {
+	c.expireAt = c.limits.now().Add(expireEvery)
+	if err := c.expire(); err != nil {
+		c.log.Warn("cannot delete old checkpoints", "path", c.Path(), "error", err)
+	}
+}
+
 func (c *committer) trimLog() {
 	c.checkpoint(false)
 	if c.measured().Backlog > 0 {
@@ -133,6 +146,9 @@ func (c *committer) drainLog() {
 
 // tidy takes one step towards a file with no garbage and no log.
 func (c *committer) tidy() {
+	if c.limits.now().After(c.expireAt) {
+		c.expireSome()
+	}
 	more, err := c.reclaim(nil)
 	if err != nil {
 		c.log.Warn("cannot free unused space", "path", c.Path(), "error", err)

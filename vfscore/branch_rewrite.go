@@ -34,9 +34,13 @@ func (h *history) rewriting(t *Tree) (*rewriting, error) {
 	if err != nil {
 		return nil, err
 	}
+	return h.rewritingAt(t, target, top.Totals), nil
+}
+
+func (h *history) rewritingAt(t *Tree, target side, totals store.Totals) *rewriting {
 	r := &rewriting{
 		history: h, tree: t, target: target, rev: h.rev, now: time.Now().UnixNano(),
-		totals: top.Totals, unlinked: map[int64]bool{}, emptied: map[int64]bool{},
+		totals: totals, unlinked: map[int64]bool{}, emptied: map[int64]bool{},
 	}
 	if h.draft != nil {
 		r.rev = h.draft.rev
@@ -44,7 +48,7 @@ func (h *history) rewriting(t *Tree) (*rewriting, error) {
 	h.w.mu.Lock()
 	defer h.w.mu.Unlock()
 	r.firstNew = h.w.nextIno
-	return r, nil
+	return r
 }
 
 // endSteps does what can still be done in steps, and then begins the last.

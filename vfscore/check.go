@@ -86,7 +86,8 @@ func (c *checker) problem(at *trail, format string, args ...any) {
 	p := Problem{Ref: c.ref, Path: at.path(), Detail: fmt.Sprintf(format, args...)}
 	if c.kept != 0 {
 		// No command reaches such a tree, so its path must not pass for one of main's.
-		p = Problem{Detail: fmt.Sprintf("a past state that is kept for merges (layer %d) is damaged at %q: %s; it goes with the trees that share it",
+		p = Problem{Detail: fmt.Sprintf("a past state that is kept for merges or to undo (layer %d) is damaged at %q: %s; "+
+			"it goes with the trees that share it, and 'durafs gc --checkpoints'",
 			c.kept, cmp.Or(p.Path, "/"), p.Detail)}
 	}
 	c.report.Problems = append(c.report.Problems, p)

@@ -97,10 +97,10 @@ type rider func(*store.Tx) (apply func(), err error)
 // commit writes all changes in one transaction. The caller is the writer.
 func (w *Workspace) commit(ride rider) error {
 	err := w.tryCommit(ride)
-	if errors.Is(err, ErrNoSpace) {
+	for tried := false; errors.Is(err, ErrNoSpace) && (!tried || w.giveWay()); tried = true {
 		_ = w.freeAhead() // the commit's error stands for both
 		if freed, _ := w.giveBack(w.limits.dirtyBytes); freed {
-			return w.tryCommit(ride)
+			err = w.tryCommit(ride)
 		}
 	}
 	return err

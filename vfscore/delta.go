@@ -2,6 +2,7 @@ package vfscore
 
 import (
 	"bytes"
+	"cmp"
 	"slices"
 	"strings"
 
@@ -24,6 +25,8 @@ type delta struct {
 	children      []*delta
 	// disputed says, in a merge, that its bases differ here.
 	disputed bool
+	// skipped says that it differs, but that the comparison was told not to look closer.
+	skipped bool
 }
 
 func isFolder(n *store.Node) bool { return n != nil && Kind(n.Kind) == KindDir }
@@ -121,134 +124,12 @@ func pairChunks(a side, x int64, b side, y int64) (map[int64][2]store.Blob, erro
 	})
 }
 
-// comparison walks two trees together. Where they share a folder, it visits
-// only the names that the layers between them touch.
-type comparison struct {
-	before, after side
-	pace          func() error
-	// suspects has, for each folder, the cookies of the names that may differ
-	// or lead to a difference.
-	suspects map[int64]map[string]int64
-	traced   map[int64]bool
-	above    map[[2]int64]bool // the pairs of folders being walked
-}
-
-// compare returns the delta of the root. It counts as a difference any change
-// to a node, even of its times alone.
-// It calls pace often, with no statement under way, and ends if that fails.
-func compare(pace func() error, before, after side) (*delta, error) {
-	c := comparison{before, after, pace, map[int64]map[string]int64{}, map[int64]bool{}, map[[2]int64]bool{}}
-	err := c.findSuspects()
-	if err != nil {
-		return nil, err
-	}
-	root := &delta{}
-	if root.before, err = before.node(int64(RootIno)); err != nil {
-		return nil, err
-	}
-	if root.after, err = after.node(int64(RootIno)); err != nil {
-		return nil, err
-	}
-	return root, c.fill(root)
-}
-
-// findSuspects traces the keys in the layers that the trees do not share.
-func (c *comparison) findSuspects() error {
-	var nodes []int64
-	var entries []store.Dirent
-	err := c.before.Changes(c.before.view, c.after.view, func(ino int64) error {
-		nodes = append(nodes, ino)
-		return nil
-	}, func(d store.Dirent) error {
-		entries = append(entries, d)
-		return nil
-	})
-	for i := 0; i < len(nodes) && err == nil; i++ {
-		err = c.trace(nodes[i])
-	}
-	for i := 0; i < len(entries) && err == nil; i++ {
-		err = c.suspect(entries[i])
-	}
-	return err
-}
-
-// trace suspects every name that has ever led to a node.
-func (c *comparison) trace(ino int64) error {
-	if c.traced[ino] {
-		return nil
-	}
-	c.traced[ino] = true
-	if err := c.pace(); err != nil {
-		return err
-	}
-	names, err := c.before.Names(ino)
-	for i := 0; i < len(names) && err == nil; i++ {
-		err = c.suspect(names[i])
-	}
-	return err
-}
-
-func (c *comparison) suspect(d store.Dirent) error {
-	if c.suspects[d.Parent] == nil {
-		c.suspects[d.Parent] = map[string]int64{}
-	}
-	c.suspects[d.Parent][d.Name] = d.Cookie
-	return c.trace(d.Parent)
-}
-
-// names returns the names under d that may differ, with their cookies.
-func (c *comparison) names(d *delta) (map[string]int64, error) {
-	if isFolder(d.before) && isFolder(d.after) && d.before.Ino == d.after.Ino {
-		return c.suspects[d.before.Ino], nil
-	}
-	names := map[string]int64{}
-	for i, dir := range []*store.Node{d.before, d.after} {
-		if s := []side{c.before, c.after}[i]; isFolder(dir) {
-			entries, err := s.AllDirents(s.view, dir.Ino)
-			if err != nil {
-				return nil, err
-			}
-			for _, e := range entries {
-				names[e.Name] = e.Cookie
-			}
-		}
-	}
-	return names, nil
-}
-
-// fill finds the deltas under d.
-func (c *comparison) fill(d *delta) error {
-	if !isFolder(d.before) && !isFolder(d.after) {
-		return c.pace()
-	}
-	pair := [2]int64{inoOf(d.before), inoOf(d.after)}
-	if c.above[pair] {
-		return errCycle
-	}
-	c.above[pair] = true
-	defer delete(c.above, pair)
-	names, err := c.names(d)
-	if err != nil {
-		return err
-	}
-	for name, cookie := range names {
-		child := &delta{name: name, cookie: cookie}
-		if child.before, err = c.before.child(d.before, cookie, name); err != nil {
-			return err
-		}
-		if child.after, err = c.after.child(d.after, cookie, name); err != nil {
-			return err
-		}
-		if err := c.fill(child); err != nil {
-			return err
-		}
-		if len(child.children) > 0 || inoOf(child.before) != inoOf(child.after) || child.after != nil && child.before.Rev != child.after.Rev {
-			d.children = append(d.children, child)
-		}
-	}
+func (d *delta) sortChildren() {
 	slices.SortFunc(d.children, func(a, b *delta) int { return strings.Compare(a.name, b.name) })
-	return nil
 }
+
+// kind is that of the node after the change, or else before it.
+func (d *delta) kind() Kind { return Kind(cmp.Or(d.after, d.before).Kind) }
 
 func inoOf(n *store.Node) int64 {
 	if n == nil {

@@ -31,14 +31,20 @@ func (h *history) apply(ctx context.Context, t *Tree, source side, root *delta, 
 	if err != nil {
 		return err
 	}
-	a := &applying{rewriting: r, source: source, exact: exact, pace: h.pacer(ctx), wanted: map[int64]int64{}, placed: map[int64]int64{}}
+	if err := r.take(ctx, source, root, exact); err != nil {
+		return err
+	}
+	return r.finish()
+}
+
+// take writes the rows for a delta of the root.
+func (r *rewriting) take(ctx context.Context, source side, root *delta, exact bool) error {
+	a := &applying{rewriting: r, source: source, exact: exact, pace: r.pacer(ctx), wanted: map[int64]int64{}, placed: map[int64]int64{}}
 	if err := a.clear(root); err != nil {
 		return err
 	}
-	if _, err := a.build(int64(RootIno), root); err != nil {
-		return err
-	}
-	return a.finish()
+	_, err := a.build(int64(RootIno), root)
+	return err
 }
 
 func (d *delta) staysFolder() bool { return isFolder(d.before) && isFolder(d.after) }

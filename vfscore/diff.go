@@ -84,7 +84,7 @@ func (w *Workspace) Diff(ctx context.Context, before, after Ref, visit func(Diff
 		if d.after.view, err = findView(r, after); err != nil {
 			return err
 		}
-		root, err := compare(ctx.Err, d.before, d.after)
+		root, err := newComparison(ctx.Err, d.before, d.after).all()
 		if err != nil {
 			return err
 		}
@@ -117,7 +117,7 @@ type pathDelta struct {
 func (d *differ) flatten(parent *pathDelta, name string, at *delta) {
 	p := &pathDelta{delta: at, path: name, parent: parent}
 	d.paths = append(d.paths, p)
-	if at.after == nil {
+	if at.after == nil && at.before != nil && !at.skipped {
 		d.removed[at.before.Ino] = append(d.removed[at.before.Ino], p)
 	}
 	for _, child := range at.children {
@@ -131,7 +131,7 @@ func (p *pathDelta) carriedFrom(old *pathDelta) bool {
 
 func (d *differ) pairRenames() {
 	for _, p := range d.paths {
-		if p.before != nil || len(d.removed[p.after.Ino]) == 0 {
+		if p.before != nil || p.after == nil || p.skipped || len(d.removed[p.after.Ino]) == 0 {
 			continue
 		}
 		olds := d.removed[p.after.Ino]

@@ -82,6 +82,14 @@ func (w *Workspace) makeRoom(cost int64) error {
 	return err
 }
 
+// giveWayFor is makeRoom at the price of some of the past, and fails if none is left. The caller is the writer.
+func (w *Workspace) giveWayFor(cost int64) error {
+	if space := w.measured(); cost > space.Disk+space.Size || !w.giveWay() {
+		return ErrNoSpace
+	}
+	return w.makeRoom(cost)
+}
+
 // giveBack gives the disk what the workspace does not need, until there is room
 // for cost more bytes, and says whether it freed any. The caller is the writer.
 func (w *Workspace) giveBack(cost int64) (freed bool, err error) {

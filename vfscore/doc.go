@@ -36,6 +36,8 @@
 // A workspace has branches and snapshots, each named by a [Ref] and opened with
 // [Workspace.Tree]. [Workspace.Snapshot] and [Workspace.Fork] make them, and
 // [Workspace.Diff], [Workspace.Merge] and [Workspace.Restore] work between them.
+// A [Checkpoint] is a snapshot that expires, for [Workspace.Undo]. [Workspace.Apply]
+// lets its caller work out a merge, which may look inside files and leave some out.
 //
 // Each stored row lies in a layer, and a tree is a chain of layers in which the newest
 // row counts. A branch writes only its top layer. To remove what an older one has, it
@@ -124,11 +126,17 @@
 // History:
 //
 //	refs.go             Ref, opening a tree, and Log
-//	refs_delete.go      Delete
+//	refs_delete.go      Delete, and bringing a branch back
 //	history.go          a transaction that changes refs and layers
 //	snapshot.go         Snapshot and Fork
-//	delta.go            comparing two trees, for diff, merge and restore
-//	diff.go, merge.go, restore.go
+//	checkpoint.go       taking and listing checkpoints
+//	expiry.go           when checkpoints and deleted branches go
+//	delta.go            how two trees differ, for diff, merge and restore
+//	delta_compare.go    finding that
+//	delta_paths.go      finding it for some paths only
+//	diff.go, merge.go, restore.go, undo.go
+//	threeway.go         Compare: reading two trees beside their base
+//	threeway_apply.go   Apply: a merge that the caller works out
 //	delta_apply.go      making a branch take the result of a merge or a restore
 //
 // Writing straight to the store:

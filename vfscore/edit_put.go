@@ -1,11 +1,9 @@
 package vfscore
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
 	"io/fs"
-	"slices"
 
 	"github.com/durafs/durafs/vfscore/internal/store"
 )
@@ -36,7 +34,7 @@ func (e *Edit) Put(path string, s State) error {
 	if err != nil {
 		return err
 	}
-	alike := has.sameButTimes(s)
+	alike := has.Like(s)
 	same := alike && has.Atime == s.Atime && has.Mtime == s.Mtime
 	given := e.given[old.Ino] || old.Ino >= e.out.firstNew
 	sameLinks := has.Link == s.Link
@@ -49,15 +47,6 @@ func (e *Edit) Put(path string, s State) error {
 	}
 	e.given[old.Ino] = given || err == nil
 	return err
-}
-
-func (s State) sameButTimes(other State) bool {
-	return s.Perm == other.Perm && s.Size == other.Size && s.Target == other.Target && s.Rdev == other.Rdev &&
-		slices.Equal(s.Chunks, other.Chunks) && sameXattrs(s.Xattrs, other.Xattrs)
-}
-
-func sameXattrs(a, b []Xattr) bool {
-	return slices.EqualFunc(a, b, func(x, y Xattr) bool { return x.Name == y.Name && bytes.Equal(x.Value, y.Value) })
 }
 
 // putNew gives a path a new node, in place of old, if there is one.

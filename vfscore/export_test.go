@@ -1,6 +1,9 @@
 package vfscore
 
-import "time"
+import (
+	"sync/atomic"
+	"time"
+)
 
 const MaxForkDepth = maxForkDepth
 
@@ -21,6 +24,13 @@ func (o Options) WithLimits(dirtyBytes int64, cachedRows int) Options {
 func (o Options) WithPace(commitAfter, tidyAfter time.Duration) Options {
 	o.limits = o.currentLimits()
 	o.limits.commitAfter, o.limits.tidyAfter = commitAfter, tidyAfter
+	return o
+}
+
+// WithClockAhead has checkpoints and deleted branches age by a number of nanoseconds.
+func (o Options) WithClockAhead(ahead *atomic.Int64) Options {
+	o.limits = o.currentLimits()
+	o.limits.ahead = ahead
 	return o
 }
 

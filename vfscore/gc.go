@@ -26,6 +26,8 @@ type Collected struct {
 // GC frees all unused layers and blobs now, and shrinks the file by the space that is free
 // in it. Without GC, the blobs go within seconds and the space is reused. Other
 // work goes on meanwhile. It also stores the pages in which reads have mended a bit.
+//
+// Deleted branches can then no longer be brought back. Checkpoints stay until they expire.
 func (w *Workspace) GC(ctx context.Context) (Collected, error) {
 	result := Collected{FileBytesBefore: w.store.FileBytes()}
 	// On a full disk, collecting may be what lets the commit fit.
@@ -33,6 +35,9 @@ func (w *Workspace) GC(ctx context.Context) (Collected, error) {
 		return result, err
 	}
 	if err := w.withWriter(func() error { return w.dropJournal(0) }); err != nil {
+		return result, err
+	}
+	if err := w.withWriter(w.emptyTrash); err != nil {
 		return result, err
 	}
 	if err := w.collect(ctx, func() (bool, error) { return w.reclaim(&result.Blobs) }); err != nil {

@@ -22,23 +22,25 @@ type history struct {
 	draft    *draft // nil if it is all one transaction
 }
 
-// changeHistory commits with a rider. The caller is the writer.
+// changeHistory commits with a rider, and makes room for it if need be. The caller is the writer.
 func (w *Workspace) changeHistory(change func(*history) error) error {
 	if err := w.refusal(); err != nil {
 		return err
 	}
-	return w.withinLimits(func() error {
-		w.mu.Lock()
-		rev := w.stamp().rev
-		w.dirty.rev = rev
-		w.mu.Unlock()
-		return w.commit(func(tx *store.Tx) (func(), error) {
-			h := &history{Tx: tx, w: w, rev: rev}
-			if err := change(h); err != nil {
-				return nil, err
-			}
-			return h.takeEffect, w.checkMargin(tx)
-		})
+	return w.withinLimits(func() error { return w.commitHistory(change) })
+}
+
+func (w *Workspace) commitHistory(change func(*history) error) error {
+	w.mu.Lock()
+	rev := w.stamp().rev
+	w.dirty.rev = rev
+	w.mu.Unlock()
+	return w.commit(func(tx *store.Tx) (func(), error) {
+		h := &history{Tx: tx, w: w, rev: rev}
+		if err := change(h); err != nil {
+			return nil, err
+		}
+		return h.takeEffect, w.checkMargin(tx)
 	})
 }
 
@@ -53,7 +55,7 @@ func (h *history) takeEffect() {
 // since the last time gives the same layer again.
 func (h *history) freeze(ref Ref, share bool) (store.Ref, error) {
 	row, err := find(h.Reader, ref)
-	if err != nil || row.Kind == store.KindSnapshot || h.drafts(ref) { // whose last step freezes it
+	if err != nil || row.Kind != store.KindBranch || h.drafts(ref) { // whose last step freezes it
 		return row, err
 	}
 	top, err := h.Layer(row.Layer)
@@ -125,12 +127,16 @@ func (h *history) side(ref Ref) (side, store.Layer, error) {
 	return h.sideAt(row.Layer)
 }
 
-func (h *history) sideAt(id store.LayerID) (s side, top store.Layer, err error) {
+func (h *history) sideAt(id store.LayerID) (side, store.Layer, error) {
 	h.hold(id)
-	if s.view, err = h.View(id); err == nil {
-		top, err = h.Layer(id)
+	return sideAt(h.Reader, id)
+}
+
+func sideAt(r store.Reader, id store.LayerID) (s side, top store.Layer, err error) {
+	if s.view, err = r.View(id); err == nil {
+		top, err = r.Layer(id)
 	}
-	s.Reader = h.Reader
+	s.Reader = r
 	return s, top, err
 }
 

@@ -41,8 +41,15 @@ func (w *Workspace) marginSpent() error {
 	return nil
 }
 
+// marginIsSpent is for the writer, who does not have the lock.
+func (w *Workspace) marginIsSpent() bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.marginSpent() != nil
+}
+
 // changeInMargin is change, for an operation that adds no data. It is refused for want of
-// margin only when no garbage is left. It tries again after each step of freeing that, and
+// margin only when no garbage and no checkpoint is left. It tries again after each step of freeing that, and
 // others can use the writer in between.
 func (t *Tree) changeInMargin(op func(stamp) error) error {
 	more := true
@@ -59,6 +66,7 @@ func (t *Tree) changeInMargin(op func(stamp) error) error {
 			if err == nil && !more && !t.w.roomy(0) {
 				more, err = t.w.shrink()
 			}
+			more = more || err == nil && t.w.marginIsSpent() && t.w.giveWay()
 			t.w.checkpoint(true)
 			return err
 		})
@@ -158,18 +166,20 @@ func checkDiskFloor(tx *store.Tx) error {
 	return err
 }
 
-// withinLimits runs a transaction, and once more if only garbage may have kept it from
-// fitting the quota or the disk. The caller is the writer.
+// withinLimits runs a transaction, and again if only garbage, checkpoints or deleted branches
+// may have kept it from fitting the quota or the disk. The caller is the writer.
 func (w *Workspace) withinLimits(try func() error) error {
 	err := try()
-	if errors.Is(err, errNoRoom) {
-		if err = w.makeRoom(store.End); err == nil {
-			err = try()
+	for tried := false; isAny(err, errNoRoom, errPastQuota) && (!tried || w.giveWay()); tried = true {
+		if errors.Is(err, errNoRoom) {
+			if err = w.makeRoom(store.End); err == nil {
+				err = try()
+			}
 		}
-	}
-	if errors.Is(err, errPastQuota) {
-		if err = w.dropGarbage(); err == nil {
-			err = try()
+		if errors.Is(err, errPastQuota) {
+			if err = w.dropGarbage(); err == nil {
+				err = try()
+			}
 		}
 	}
 	switch {

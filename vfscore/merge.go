@@ -105,6 +105,7 @@ type merging struct {
 	base, from, into side
 	winner           Winner
 	pace             func() error
+	skip             func(string, Kind) (bool, error) // see comparison
 	conflicts        []Conflict
 	err              error // the first failure to read
 }
@@ -122,7 +123,12 @@ func (m *merging) planAll(h *history, from store.LayerID, into Ref) (source stor
 	if err != nil {
 		return source, nil, err
 	}
-	theirs, err := m.changesSince(h, bases)
+	sides, err := baseSides(bases, h.sideAt)
+	if err != nil {
+		return source, nil, err
+	}
+	m.base = sides[0]
+	theirs, err := m.changesSince(sides[1:])
 	if err != nil {
 		return source, nil, err
 	}
@@ -138,24 +144,27 @@ func (m *merging) planAll(h *history, from store.LayerID, into Ref) (source stor
 	return source, planned, m.err
 }
 
-// changesSince returns what the source has changed since the first base. Where
-// other bases differ from that, nobody can say which side changed a path.
-func (m *merging) changesSince(h *history, bases []store.Layer) (theirs *delta, err error) {
+// baseSides opens the bases of two trees, of which there is at least one.
+func baseSides(bases []store.Layer, open func(store.LayerID) (side, store.Layer, error)) (sides []side, err error) {
 	if len(bases) == 0 {
 		return nil, fmt.Errorf("%w: the trees share no past", ErrDamaged)
 	}
-	if m.base, _, err = h.sideAt(bases[0].ID); err != nil {
+	sides = make([]side, len(bases))
+	for i := 0; i < len(bases) && err == nil; i++ {
+		sides[i], _, err = open(bases[i].ID)
+	}
+	return sides, err
+}
+
+// changesSince returns what the source has changed since the first base. Where
+// other bases differ from that, nobody can say which side changed a path.
+func (m *merging) changesSince(others []side) (*delta, error) {
+	theirs, err := m.compareWithBase(m.from)
+	if err != nil {
 		return nil, err
 	}
-	if theirs, err = compare(m.pace, m.base, m.from); err != nil {
-		return nil, err
-	}
-	for _, base := range bases[1:] {
-		other, _, err := h.sideAt(base.ID)
-		if err != nil {
-			return nil, err
-		}
-		between, err := compare(m.pace, m.base, other)
+	for _, other := range others {
+		between, err := m.compareWithBase(other)
 		if err != nil {
 			return nil, err
 		}
@@ -164,8 +173,18 @@ func (m *merging) changesSince(h *history, bases []store.Layer) (theirs *delta, 
 	return theirs, m.err
 }
 
+func (m *merging) compareWithBase(s side) (*delta, error) {
+	c := newComparison(m.pace, m.base, s)
+	c.skip = m.skip
+	return c.all()
+}
+
 // dispute marks the paths under d at which another base differs.
 func (m *merging) dispute(d, between *delta, other side) {
+	if d.skipped = d.skipped || between.skipped; d.skipped {
+		d.children = nil
+		return
+	}
 	d.disputed = d.disputed || !m.same(m.base, between.before, other, between.after)
 	byName := map[string]*delta{}
 	for _, child := range d.children {

@@ -36,10 +36,13 @@ func (t *tree) read(r store.Reader) (pathReader, error) {
 		return pathReader{}, err
 	}
 	epoch, rev, err := r.Present()
-	return pathReader{
-		in: side{r, view}, id: t.w.id, ref: ref, mark: Mark{uint64(epoch), uint64(rev)},
-		folders: map[string]*folder{}, spots: map[int64]spot{}, links: map[int64]uint64{},
-	}, err
+	reader := newPathReader(side{r, view}, t.w.id)
+	reader.ref, reader.mark = ref, Mark{uint64(epoch), uint64(rev)}
+	return *reader, err
+}
+
+func newPathReader(in side, id []byte) *pathReader {
+	return &pathReader{in: in, id: id, folders: map[string]*folder{}, spots: map[int64]spot{}, links: map[int64]uint64{}}
 }
 
 // end makes later reads fail, since the connection goes on to other work.

@@ -1,5 +1,10 @@
 package vfscore
 
+import (
+	"bytes"
+	"slices"
+)
+
 // Hash is the SHA-256 of a chunk's bytes.
 type Hash [32]byte
 
@@ -35,4 +40,14 @@ type State struct {
 	Xattrs []Xattr // by name
 	// Link is 0, unless the node has several paths. Then it is a hash of them all.
 	Link uint64
+}
+
+// Like says that two states differ in nothing but their times and Link.
+func (s State) Like(other State) bool {
+	return s.Kind == other.Kind && s.Perm == other.Perm && s.Size == other.Size && s.Target == other.Target && s.Rdev == other.Rdev &&
+		slices.Equal(s.Chunks, other.Chunks) && sameXattrs(s.Xattrs, other.Xattrs)
+}
+
+func sameXattrs(a, b []Xattr) bool {
+	return slices.EqualFunc(a, b, func(x, y Xattr) bool { return x.Name == y.Name && bytes.Equal(x.Value, y.Value) })
 }

@@ -70,12 +70,22 @@ func (w *Workspace) nearQuota(cost int64, recounted bool) bool {
 // recount says whether the quota has room for an operation, once all garbage is gone. It
 // is called with the lock held, and gives it up meanwhile.
 func (w *Workspace) recount(cost int64) error {
-	err := w.unlocked(w.dropGarbage)
-	switch {
-	case cost == frees:
-		return nil
-	case err == nil && w.Quota() != 0 && cost > w.quotaLeft():
-		return ErrQuota
+	for {
+		err := w.unlocked(w.dropGarbage)
+		switch {
+		case cost == frees:
+			return nil
+		case err != nil, w.Quota() == 0, cost <= w.quotaLeft():
+			return err
+		}
+		err = w.unlocked(func() error {
+			if cost > w.Quota() || !w.giveWay() {
+				return ErrQuota
+			}
+			return nil
+		})
+		if err != nil {
+			return err
+		}
 	}
-	return err
 }

@@ -18,62 +18,127 @@ import (
 const MainBranch = "main"
 
 // Ref names one tree of a workspace: a branch, which takes changes, or a
-// snapshot, which never changes. Set one field. The zero Ref is the main branch.
+// snapshot, which never changes. The zero Ref is the main branch.
+//
+// Several branches may each have a snapshot of one name. Snapshot alone then means the first that was made, and with
+// Branch it means that branch's own. Snapshot may also be the name of a [Checkpoint].
 type Ref struct {
 	Branch, Snapshot string
 }
 
-// String returns "branch NAME" or "snapshot NAME".
+// String returns "branch NAME", "snapshot NAME" or "checkpoint NAME". If both fields are set, "of branch NAME" follows.
 func (r Ref) String() string {
 	kind, name := r.key()
+	if r.Branch != "" && r.Snapshot != "" {
+		return kind + " " + r.Snapshot + " of branch " + r.Branch
+	}
 	return kind + " " + name
 }
 
+// key returns where the ref is stored. A snapshot whose name was taken is stored as NAME@BRANCH.
 func (r Ref) key() (kind, name string) {
-	if r.Snapshot != "" {
-		return store.KindSnapshot, r.Snapshot
+	if r.Snapshot == "" {
+		return store.KindBranch, cmp.Or(r.Branch, MainBranch)
 	}
-	return store.KindBranch, cmp.Or(r.Branch, MainBranch)
+	kind, name = store.KindSnapshot, r.Snapshot
+	if strings.HasPrefix(name, store.CheckpointMark) {
+		kind = store.KindCheckpoint
+	}
+	if r.Branch != "" {
+		name += "@" + r.Branch
+	}
+	return kind, name
 }
 
 func refOf(kind, name string) Ref {
-	if kind == store.KindSnapshot {
-		return Ref{Snapshot: name}
+	if kind == store.KindSnapshot || kind == store.KindCheckpoint {
+		snapshot, branch, _ := strings.Cut(name, "@")
+		return Ref{Branch: branch, Snapshot: snapshot}
 	}
 	return Ref{Branch: name}
 }
 
 func (r Ref) normal() Ref { return refOf(r.key()) }
 
+// originOf returns what a ref was made from, which is zero for main.
+func originOf(row store.Ref) Ref {
+	kind, name, _ := strings.Cut(row.Origin, " ")
+	return refOf(kind, name)
+}
+
 // find reads the row of a ref that must exist.
 func find(r store.Reader, ref Ref) (store.Ref, error) {
-	if ref.Branch != "" && ref.Snapshot != "" {
-		return store.Ref{}, &refined{"name a branch or a snapshot, not both", fs.ErrInvalid}
-	}
 	row, found, err := r.Ref(ref.key())
+	if err == nil && !found && ref.Branch != "" && ref.Snapshot != "" {
+		row, found, err = r.Ref(Ref{Snapshot: ref.Snapshot}.key())
+		found = found && originOf(row) == Ref{Branch: ref.Branch}
+	}
 	if err == nil && !found {
 		err = &refined{"there is no " + ref.String(), fs.ErrNotExist}
 	}
 	return row, err
 }
 
-// newRef checks that a name is well formed and free, and starts its row.
-func (h *history) newRef(kind, name string, origin store.Ref) (store.Ref, error) {
+// checkFree checks that a name is well formed and free.
+func checkFree(r store.Reader, kind, name string) error {
 	plain := func(c rune) bool { return unicode.In(c, unicode.Letter, unicode.Mark, unicode.Digit) }
 	first, _ := utf8.DecodeRuneInString(name)
 	if len(name) > 128 || !plain(first) || strings.HasSuffix(name, ".db") ||
 		strings.ContainsFunc(name, func(c rune) bool { return !plain(c) && !strings.ContainsRune("._-", c) }) {
-		return store.Ref{}, &refined{fmt.Sprintf("%.140q cannot name a %s: use up to 128 letters, digits, '.', '_' and '-', "+
+		return &refined{fmt.Sprintf("%.140q cannot name a %s: use up to 128 letters, digits, '.', '_' and '-', "+
 			"start with a letter or a digit, and do not end in .db", name, kind), fs.ErrInvalid}
 	}
-	_, taken, err := h.Ref(kind, name)
+	_, taken, err := r.Ref(kind, name)
 	if err == nil && taken {
 		err = &refined{fmt.Sprintf("%s %s exists already: choose another name, or delete it first", kind, name), fs.ErrExist}
 	}
+	return err
+}
+
+// newRef starts the row of a ref.
+func (h *history) newRef(kind, name string, origin store.Ref) store.Ref {
 	return store.Ref{
 		Kind: kind, Name: name, Layer: origin.Layer, Born: h.rev, Horizon: h.rev,
 		Created: time.Now().UnixNano(), Origin: origin.Kind + " " + origin.Name,
-	}, err
+	}
+}
+
+// Resolve returns the shortest Ref for a tree. That differs for a branch's own snapshot which is the first of its name.
+func (w *Workspace) Resolve(ref Ref) (Ref, error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.closed {
+		return ref, fs.ErrClosed
+	}
+	row, err := find(w.store.Reader, ref)
+	return refOf(row.Kind, row.Name), err
+}
+
+// Origin returns the branch that a tree was made from, by way of snapshots if need be. It fails with
+// [fs.ErrNotExist] for main, and if that branch is gone.
+func (w *Workspace) Origin(ref Ref) (branch string, err error) {
+	err = w.readStore(func(r store.Reader) error {
+		row, err := find(r, ref)
+		born := int64(store.End)
+		for err == nil && branch == "" {
+			if row.Origin == "" {
+				return &refined{ref.String() + " was not forked from another", fs.ErrNotExist}
+			}
+			origin := originOf(row)
+			if row.Born > 0 { // a checkpoint's is no revision
+				born = row.Born
+			}
+			row, err = find(r, origin)
+			if errors.Is(err, fs.ErrNotExist) || row.Born >= born {
+				return &refined{ref.String() + " came from " + origin.String() + ", which has been deleted", fs.ErrNotExist}
+			}
+			if row.Kind == store.KindBranch {
+				branch = row.Name
+			}
+		}
+		return err
+	})
+	return branch, err
 }
 
 // Tree returns a branch's tree, or a snapshot's, which is read-only. It fails
@@ -82,7 +147,7 @@ func (w *Workspace) Tree(ref Ref) (t *Tree, err error) {
 	w.mu.Lock()
 	t = w.trees[ref.normal()]
 	w.mu.Unlock()
-	if t != nil && (ref.Branch == "" || ref.Snapshot == "") {
+	if t != nil {
 		return t, nil
 	}
 	err = w.withWriter(func() error {
@@ -101,7 +166,7 @@ func (w *Workspace) treeAsWriter(ref Ref) (*Tree, error) {
 	if err != nil {
 		return nil, err
 	}
-	if t := w.trees[ref.normal()]; t != nil {
+	if t := w.trees[refOf(row.Kind, row.Name)]; t != nil {
 		return t, nil
 	}
 	return w.openTree(row)
@@ -160,8 +225,7 @@ func (w *Workspace) Log(ctx context.Context) (log []RefInfo, err error) {
 			if err != nil {
 				return err
 			}
-			kind, name, _ := strings.Cut(row.Origin, " ")
-			log = append(log, RefInfo{refOf(row.Kind, row.Name), time.Unix(0, row.Created), refOf(kind, name), top.Nodes, top.Bytes, unique[i]})
+			log = append(log, RefInfo{refOf(row.Kind, row.Name), time.Unix(0, row.Created), originOf(row), top.Nodes, top.Bytes, unique[i]})
 		}
 		return nil
 	})

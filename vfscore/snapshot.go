@@ -14,15 +14,42 @@ const maxForkDepth = 64
 
 // snapshot names a state that freeze has returned.
 func (h *history) snapshot(frozen store.Ref, name string) error {
-	row, err := h.newRef(store.KindSnapshot, name, frozen)
+	err := checkFree(h.Reader, store.KindSnapshot, name)
+	if errors.Is(err, fs.ErrExist) && frozen.Kind == store.KindBranch && h.w.store.KeepsPast() {
+		name, err = h.ownName(frozen, name, err)
+	}
 	if err != nil {
 		return err
 	}
-	return h.PutRef(row)
+	return h.PutRef(h.newRef(store.KindSnapshot, name, frozen))
 }
 
-// Snapshot keeps a tree as it is now, with every change made so far, under a
-// name that is new in the workspace. It copies nothing, and is on disk when it
+// ownName returns how a branch stores a snapshot whose name is taken, or that error if it has taken it itself.
+func (h *history) ownName(branch store.Ref, name string, taken error) (string, error) {
+	own := Ref{Branch: branch.Name, Snapshot: name}
+	_, stored := own.key()
+	row, err := find(h.Reader, own)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return stored, nil
+	case err != nil:
+		return "", err
+	case row.Born > branch.Born:
+		return "", taken
+	case row.Name != stored:
+		return stored, nil
+	}
+	// An earlier branch of the same name has left this one, which gets the date in its name.
+	aside, err := h.freeName(name, time.Unix(0, row.Created))
+	if err != nil {
+		return "", err
+	}
+	h.effects = append(h.effects, func() { h.w.closeTree(own) })
+	return stored, h.RenameRef(row, store.KindSnapshot, aside)
+}
+
+// Snapshot keeps a tree as it is now, with every change made so far, under a name that is
+// new in the workspace, or at least to the branch: see [Ref]. It copies nothing, and is on disk when it
 // returns.
 func (w *Workspace) Snapshot(of Ref, name string) error {
 	return w.withBranches([]Ref{of}, func() error {
@@ -49,10 +76,10 @@ func (h *history) fork(from Ref, branch string) error {
 	if err != nil {
 		return err
 	}
-	row, err := h.newRef(store.KindBranch, branch, frozen)
-	if err != nil {
+	if err := checkFree(h.Reader, store.KindBranch, branch); err != nil {
 		return err
 	}
+	row := h.newRef(store.KindBranch, branch, frozen)
 	if view, err := h.View(frozen.Layer); err != nil {
 		return err
 	} else if len(view) > maxForkDepth {
@@ -77,17 +104,24 @@ func (h *history) fork(from Ref, branch string) error {
 }
 
 // keep gives a frozen state a new name that starts with stem.
-func (h *history) keep(frozen store.Ref, stem string) (name string, err error) {
-	stem += time.Now().UTC().Format("-20060102-150405")
+func (h *history) keep(frozen store.Ref, stem string) (string, error) {
+	name, err := h.freeName(stem, time.Now())
+	if err != nil {
+		return "", err
+	}
+	return name, h.snapshot(frozen, name)
+}
+
+// freeName makes a snapshot's name that is not in use from a stem and a time.
+func (h *history) freeName(stem string, at time.Time) (name string, err error) {
+	stem += at.UTC().Format("-20060102-150405")
 	for try := 1; ; try++ {
 		name = stem
 		if try > 1 {
 			name = fmt.Sprint(stem, "-", try)
 		}
-		if _, err := find(h.Reader, Ref{Snapshot: name}); errors.Is(err, fs.ErrNotExist) {
-			return name, h.snapshot(frozen, name)
-		} else if err != nil {
-			return "", err
+		if _, taken, err := h.Ref(store.KindSnapshot, name); !taken {
+			return name, err
 		}
 	}
 }

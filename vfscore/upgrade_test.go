@@ -16,6 +16,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/durafs/durafs/internal/expect"
 	"github.com/durafs/durafs/vfscore"
 )
 
@@ -133,6 +134,11 @@ func (f *fixture) makeSample() {
 	if f.number(`SELECT count(*) FROM vfs_blobs JOIN vfs_blob_bytes USING (id) WHERE length(bytes) > size`) == 0 {
 		t.Fatal("no blob has room to grow")
 	}
+	// Format 2 has checkpoints, deleted branches, and snapshots that share a name.
+	ok(t, errors.Join(f.ws.Snapshot(vfscore.Ref{Branch: "deeper"}, "first"), f.ws.Checkpoint("deeper", "a cause")))
+	f.on(branch("deeper")).put(root, "undone", []byte("undone"))
+	ok(t, second(f.ws.Undo(context.Background(), "deeper")))
+	ok(t, errors.Join(f.ws.Fork(vfscore.Ref{}, "deleted"), f.ws.Discard(branch("deleted"))))
 }
 
 // describe has all that the API shows of a workspace. The stored descriptions fix its wording.
@@ -151,6 +157,15 @@ func (f *fixture) describe() string {
 		tree, err := f.ws.Tree(r.Ref)
 		ok(f.t, err)
 		describeNode(f.t, &out, tree, "", vfscore.Entry{Ino: root})
+		if r.Snapshot == "" {
+			for _, point := range expect.Value(f.ws.Checkpoints(r.Branch)) {
+				fmt.Fprintf(&out, "\ncheckpoint=%q created=%d cause=%q undone=%t\n", point.Name, point.Created.UnixNano(), point.Cause, point.Undone)
+				describeNode(f.t, &out, expect.Value(f.ws.Tree(snapshot(point.Name))), "", vfscore.Entry{Ino: root})
+			}
+		}
+	}
+	for _, deleted := range expect.Value(f.ws.Deleted()) {
+		fmt.Fprintf(&out, "\ndeleted=%q at=%d\n", deleted.Name, deleted.Deleted.UnixNano())
 	}
 	return out.String()
 }

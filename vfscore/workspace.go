@@ -49,6 +49,14 @@ type limits struct {
 	step        time.Duration // of a draft; below zero, every change is one
 	tight       bool          // every commit is written as on a full disk
 	noRecords   bool          // every Sync commits
+	ahead       *atomic.Int64 // of the real time, for what expires
+}
+
+func (l limits) now() time.Time {
+	if l.ahead == nil {
+		return time.Now()
+	}
+	return time.Now().Add(time.Duration(l.ahead.Load()))
 }
 
 func defaultLimits() limits {
@@ -95,6 +103,7 @@ type Workspace struct {
 	trees     map[Ref]*Tree  // those that are open
 	tracking  tracking       // only the writer changes it
 	foldDue   bool           // a layer may have lost its last name
+	newPoints int            // checkpoints since the last look for those that have expired
 	rev       int64          // of the last change
 	nextIno   int64          // the next number to hand out
 	committed store.Counters // as the tables have them

@@ -8,8 +8,10 @@ import (
 
 // LogEntry describes a branch or a snapshot.
 type LogEntry struct {
-	Kind    string    `json:"kind"` // "branch" or "snapshot"
-	Name    string    `json:"name"`
+	Kind string `json:"kind"` // "branch" or "snapshot"
+	Name string `json:"name"`
+	// Branch is set for a snapshot whose name was taken. Only WS:BRANCH@NAME selects that one.
+	Branch  string    `json:"branch,omitempty"`
 	Created time.Time `json:"created"`
 	// From is ":BRANCH" or "@SNAPSHOT". It is empty for the main branch.
 	From         string `json:"from,omitempty"`
@@ -17,6 +19,11 @@ type LogEntry struct {
 	LogicalBytes int64  `json:"logical_bytes"`
 	// UniqueBytes is the content that no other branch or snapshot has.
 	UniqueBytes int64 `json:"unique_bytes"`
+}
+
+// Origin is the branch that a tree came from.
+type Origin struct {
+	Branch string `json:"branch"`
 }
 
 // Made is a new snapshot or branch.

@@ -75,7 +75,7 @@ paths:
         default: {$ref: "#/components/responses/Error"}
     delete:
       operationId: delete
-      summary: Delete a workspace, a branch or a snapshot for good.
+      summary: Delete a workspace, a branch or a snapshot. Only a branch can be brought back.
       responses:
         "204": {description: "Done, and on disk."}
         default: {$ref: "#/components/responses/Error"}
@@ -103,7 +103,9 @@ paths:
     parameters: [{$ref: "#/components/parameters/ws"}]
     post:
       operationId: gc
-      summary: Free unused content and shrink the file.
+      summary: Free unused content and shrink the file. Deleted branches are then gone for good.
+      parameters:
+        - {name: checkpoints, in: query, schema: {type: boolean}, description: "Delete all checkpoints first."}
       responses:
         "200":
           description: Done.
@@ -156,6 +158,7 @@ paths:
       summary: Merge a tar file or a tree stream into a folder.
       parameters:
         - {$ref: "#/components/parameters/replicated"}
+        - {$ref: "#/components/parameters/checkpoint"}
         - {name: path, in: query, schema: {type: string}, description: "The default is the root."}
         - {name: umask, in: query, schema: {type: string}, description: "Octal. The default is 022."}
       requestBody:
@@ -277,6 +280,136 @@ paths:
           description: Done.
           content: {application/json: {schema: {$ref: "#/components/schemas/Merged"}}}
         default: {$ref: "#/components/responses/Error"}
+  /v1/workspaces/{ws}/origin:
+    parameters: [{$ref: "#/components/parameters/ws"}]
+    get:
+      operationId: origin
+      summary: Name the branch that the tree came from.
+      responses:
+        "200":
+          description: Done.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Origin"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/workspaces/{ws}/review:
+    parameters: [{$ref: "#/components/parameters/ws"}]
+    get:
+      operationId: review
+      summary: List what the tree has changed since it was forked or last applied.
+      parameters:
+        - {$ref: "#/components/parameters/into"}
+        - {$ref: "#/components/parameters/paths"}
+        - {$ref: "#/components/parameters/all"}
+        - {name: patches, in: query, schema: {type: boolean}, description: "Give each file its patch, up to 32 MiB in all."}
+      responses:
+        "200":
+          description: Done.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Review"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/workspaces/{ws}/review/patch:
+    parameters: [{$ref: "#/components/parameters/ws"}]
+    get:
+      operationId: reviewPatch
+      summary: The same, as a patch for git apply.
+      parameters:
+        - {$ref: "#/components/parameters/into"}
+        - {$ref: "#/components/parameters/paths"}
+        - {$ref: "#/components/parameters/all"}
+        - {name: brief, in: query, schema: {type: boolean}, description: "Only name a binary file."}
+      responses:
+        "200":
+          description: Done.
+          content: {application/octet-stream: {schema: {type: string, format: binary}}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/workspaces/{ws}/apply:
+    parameters: [{$ref: "#/components/parameters/ws"}]
+    post:
+      operationId: apply
+      summary: Bring those changes into a branch, all or none. Conflicts are in the answer.
+      parameters:
+        - {$ref: "#/components/parameters/replicated"}
+        - {$ref: "#/components/parameters/into"}
+        - {$ref: "#/components/parameters/paths"}
+        - {$ref: "#/components/parameters/all"}
+        - {name: dry_run, in: query, schema: {type: boolean}, description: "Change nothing."}
+        - {name: markers, in: query, schema: {type: boolean}, description: "Apply with both sides of each conflict."}
+        - {name: prefer, in: query, schema: {type: string, enum: [from, into]}, description: "The side that wins the lines in conflict."}
+      responses:
+        "200":
+          description: Done.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Applied"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/workspaces/{ws}/checkpoints:
+    parameters: [{$ref: "#/components/parameters/ws"}]
+    get:
+      operationId: checkpoints
+      summary: List the branch's checkpoints, newest first.
+      responses:
+        "200":
+          description: Done.
+          content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/Checkpoint"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/workspaces/{ws}/undo:
+    parameters: [{$ref: "#/components/parameters/ws"}]
+    post:
+      operationId: undo
+      summary: Take the branch, or some of its paths, back one step. A deleted branch is brought back.
+      parameters:
+        - {$ref: "#/components/parameters/replicated"}
+        - {$ref: "#/components/parameters/paths"}
+      responses:
+        "200":
+          description: Done.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Reverted"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/workspaces/{ws}/redo:
+    parameters: [{$ref: "#/components/parameters/ws"}]
+    post:
+      operationId: redo
+      summary: Undo the branch's last undo.
+      parameters:
+        - {$ref: "#/components/parameters/replicated"}
+      responses:
+        "200":
+          description: Done.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Reverted"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/workspaces/{ws}/restore/paths:
+    parameters: [{$ref: "#/components/parameters/ws"}]
+    post:
+      operationId: restorePaths
+      summary: Make some paths of the branch hold what they do in a snapshot or a checkpoint.
+      parameters:
+        - {$ref: "#/components/parameters/replicated"}
+        - {name: snapshot, in: query, required: true, schema: {type: string}}
+        - {name: path, in: query, required: true, schema: {type: array, items: {type: string}}, description: "It may repeat."}
+      responses:
+        "200":
+          description: Done.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Reverted"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/workspaces/{ws}/deleted:
+    parameters: [{$ref: "#/components/parameters/ws"}]
+    get:
+      operationId: deleted
+      summary: List the deleted branches that can be brought back.
+      responses:
+        "200":
+          description: Done.
+          content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/DeletedBranch"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/workspaces/{ws}/undelete:
+    parameters: [{$ref: "#/components/parameters/ws"}]
+    post:
+      operationId: undelete
+      summary: Bring back the last deleted branch of this name.
+      parameters:
+        - {$ref: "#/components/parameters/replicated"}
+        - {name: as, in: query, schema: {type: string}, description: "Another name for it."}
+      responses:
+        "200":
+          description: Done.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Made"}}}
+        default: {$ref: "#/components/responses/Error"}
   /v1/workspaces/{ws}/ls:
     parameters: [{$ref: "#/components/parameters/ws"}]
     get:
@@ -362,6 +495,7 @@ paths:
       summary: Give a file new content in one step. It makes missing folders, and the workspace.
       parameters:
         - {$ref: "#/components/parameters/replicated"}
+        - {$ref: "#/components/parameters/checkpoint"}
         - {name: path, in: query, required: true, schema: {type: string}}
         - {name: mode, in: query, schema: {type: string}, description: "Octal."}
         - {name: umask, in: query, schema: {type: string}, description: "Octal. The default is 022."}
@@ -379,6 +513,7 @@ paths:
       summary: Remove a file or a folder.
       parameters:
         - {$ref: "#/components/parameters/replicated"}
+        - {$ref: "#/components/parameters/checkpoint"}
         - {name: path, in: query, required: true, schema: {type: string}}
         - {name: recursive, in: query, schema: {type: boolean}}
       responses:
@@ -391,6 +526,7 @@ paths:
       summary: Make a folder.
       parameters:
         - {$ref: "#/components/parameters/replicated"}
+        - {$ref: "#/components/parameters/checkpoint"}
         - {name: path, in: query, required: true, schema: {type: string}}
         - {name: parents, in: query, schema: {type: boolean}}
         - {name: umask, in: query, schema: {type: string}, description: "Octal. The default is 022."}
@@ -404,6 +540,7 @@ paths:
       summary: Replace the one occurrence of some text, in one step. With none or several, the code is invalid, and the message has a hint.
       parameters:
         - {$ref: "#/components/parameters/replicated"}
+        - {$ref: "#/components/parameters/checkpoint"}
         - {name: path, in: query, required: true, schema: {type: string}}
       requestBody:
         required: true
@@ -420,6 +557,7 @@ paths:
       summary: Rename.
       parameters:
         - {$ref: "#/components/parameters/replicated"}
+        - {$ref: "#/components/parameters/checkpoint"}
         - {name: path, in: query, required: true, schema: {type: string}}
         - {name: to, in: query, required: true, schema: {type: string}}
         - {name: no_replace, in: query, schema: {type: boolean}}
@@ -582,7 +720,11 @@ components:
     token: {type: http, scheme: bearer}
   parameters:
     replicated: {name: replicated, in: query, schema: {type: boolean}, description: "Answer only when the replica's bucket has the change."}
-    ws: {name: ws, in: path, required: true, schema: {type: string}, description: "NAME, NAME:BRANCH or NAME@SNAPSHOT."}
+    ws: {name: ws, in: path, required: true, schema: {type: string}, description: "NAME, NAME:BRANCH, NAME@SNAPSHOT or NAME:BRANCH@SNAPSHOT."}
+    checkpoint: {name: checkpoint, in: query, schema: {type: string}, description: "Take a checkpoint first, with this cause."}
+    into: {name: into, in: query, schema: {type: string}, description: "The branch that the changes are for, named as ws is. The default is the one that the tree came from."}
+    paths: {name: path, in: query, schema: {type: array, items: {type: string}}, description: "Only this, with what lies under it. It may repeat."}
+    all: {name: all, in: query, schema: {type: boolean}, description: "Include what git ignores."}
     run: {name: id, in: path, required: true, schema: {type: integer, format: int64}}
   requestBodies:
     SyncMessage:
@@ -803,6 +945,7 @@ components:
         blobs: {type: integer, format: int64}
         file_bytes_before: {type: integer, format: int64}
         file_bytes_after: {type: integer, format: int64}
+        checkpoints: {type: integer, description: "How many are still kept, with their content."}
     Imported:
       type: object
       required: [files, folders, bytes, failed, warnings, problems]
@@ -825,6 +968,7 @@ components:
       properties:
         kind: {type: string, enum: [branch, snapshot]}
         name: {type: string}
+        branch: {type: string, description: "Set for a snapshot that only NAME:BRANCH@SNAPSHOT selects."}
         created: {type: string, format: date-time}
         from: {type: string}
         nodes: {type: integer, format: int64}
@@ -859,6 +1003,121 @@ components:
         path: {$ref: "#/components/schemas/Text"}
         from: {type: string, enum: [added, changed, removed]}
         into: {type: string, enum: [added, changed, removed]}
+    Origin:
+      type: object
+      required: [branch]
+      properties:
+        branch: {type: string}
+    Review:
+      type: object
+      required: [into, files, commits, left_out]
+      properties:
+        into: {$ref: "#/components/schemas/Text"}
+        files: {type: array, items: {$ref: "#/components/schemas/FileChange"}}
+        commits: {type: array, items: {$ref: "#/components/schemas/Commit"}}
+        more_commits: {type: boolean}
+        left_out: {$ref: "#/components/schemas/LeftOut"}
+    FileChange:
+      type: object
+      required: [status, path, type, added_lines, removed_lines]
+      properties:
+        status: {type: string, enum: [added, changed, removed, renamed]}
+        path: {$ref: "#/components/schemas/Text"}
+        old_path: {$ref: "#/components/schemas/Text"}
+        type: {type: string, enum: [file, dir, symlink, fifo, socket, char-device, block-device]}
+        modified: {type: boolean}
+        mode: {type: string}
+        old_mode: {type: string}
+        binary: {type: boolean}
+        added_lines: {type: integer}
+        removed_lines: {type: integer}
+        patch: {$ref: "#/components/schemas/Text"}
+    Commit:
+      type: object
+      required: [repository, id, author, time, subject]
+      properties:
+        repository: {$ref: "#/components/schemas/Text"}
+        id: {type: string}
+        author: {$ref: "#/components/schemas/Text"}
+        time: {type: string, format: date-time}
+        subject: {$ref: "#/components/schemas/Text"}
+    LeftOut:
+      type: object
+      required: [ignored, ignored_count, settings, repositories]
+      properties:
+        ignored: {type: array, items: {$ref: "#/components/schemas/Text"}}
+        ignored_count: {type: integer}
+        git_files: {type: integer}
+        settings: {type: array, items: {$ref: "#/components/schemas/Text"}}
+        repositories: {type: array, items: {$ref: "#/components/schemas/Text"}}
+    Applied:
+      type: object
+      required: [applied, into, files, conflicts, refs, left_out]
+      properties:
+        applied: {type: boolean, description: "False if conflicts stopped it, or it was a dry run."}
+        into: {$ref: "#/components/schemas/Text"}
+        files: {type: array, items: {$ref: "#/components/schemas/AppliedFile"}}
+        conflicts: {type: array, items: {$ref: "#/components/schemas/ApplyConflict"}}
+        refs: {type: array, items: {$ref: "#/components/schemas/RefChange"}}
+        left_out: {$ref: "#/components/schemas/LeftOut"}
+        checkpoint: {type: string}
+    AppliedFile:
+      type: object
+      required: [status, path]
+      properties:
+        status: {type: string, enum: [added, changed, removed, merged]}
+        path: {$ref: "#/components/schemas/Text"}
+    ApplyConflict:
+      type: object
+      required: [path, from, into]
+      properties:
+        path: {$ref: "#/components/schemas/Text"}
+        from: {type: string, enum: [added, changed, removed, renamed]}
+        into: {type: string, enum: [added, changed, removed, renamed]}
+        why: {type: string}
+        hunks: {type: array, items: {$ref: "#/components/schemas/Hunk"}}
+        more_hunks: {type: integer}
+        settled: {type: string, enum: [from, into, markers, both], description: "Missing if it stops the apply."}
+        kept_as: {$ref: "#/components/schemas/Text"}
+    Hunk:
+      type: object
+      required: [line, from, into]
+      properties:
+        line: {type: integer}
+        from: {$ref: "#/components/schemas/Text"}
+        into: {$ref: "#/components/schemas/Text"}
+    RefChange:
+      type: object
+      required: [repository, name, outcome]
+      properties:
+        repository: {$ref: "#/components/schemas/Text"}
+        name: {$ref: "#/components/schemas/Text"}
+        outcome: {type: string, enum: [created, moved, kept, joined, broken]}
+        commits: {type: integer}
+        kept_as: {$ref: "#/components/schemas/Text"}
+        why: {type: string}
+    Checkpoint:
+      type: object
+      required: [name, created, cause]
+      properties:
+        name: {type: string}
+        created: {type: string, format: date-time}
+        cause: {$ref: "#/components/schemas/Text"}
+        undone: {type: boolean}
+    Reverted:
+      type: object
+      required: [paths]
+      properties:
+        to: {$ref: "#/components/schemas/Checkpoint"}
+        paths: {type: integer}
+        kept: {type: string}
+        undeleted: {type: boolean}
+    DeletedBranch:
+      type: object
+      required: [name, deleted]
+      properties:
+        name: {type: string}
+        deleted: {type: string, format: date-time}
     Info:
       type: object
       required: [path, name, type, mode, size, used, inode, links, uid, gid, atime, mtime, ctime, btime, rev]

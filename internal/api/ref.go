@@ -14,7 +14,7 @@ const maxName = 128
 // MainBranch is the branch that every workspace has.
 const MainBranch = "main"
 
-// Tree selects a branch or a snapshot. The zero Tree is the main branch. Its type has no name of
+// Tree selects a branch, a snapshot, or with both a branch's own snapshot. The zero Tree is the main branch. Its type has no name of
 // its own, so that it and a vfscore.Ref can stand for each other without an import.
 type Tree = struct{ Branch, Snapshot string }
 
@@ -25,7 +25,7 @@ type Ref struct {
 	Tree Tree
 }
 
-// SplitRef takes ":BRANCH" or "@SNAPSHOT" off the end of a WS. A path may hold
+// SplitRef takes ":BRANCH", "@SNAPSHOT" or both off the end of a WS. A path may hold
 // those signs too, but no tree's name has a slash or ends as a file's does.
 func SplitRef(s string) (workspace string, tree Tree) {
 	i := strings.LastIndexAny(s, ":@/")
@@ -33,25 +33,28 @@ func SplitRef(s string) (workspace string, tree Tree) {
 	case i < 0, i == len(s)-1, s[i] == '/', strings.HasSuffix(s, Extension):
 		return s, tree
 	case s[i] == '@':
+		if j := strings.LastIndexAny(s[:i], ":@/"); j >= 0 && j < i-1 && s[j] == ':' && !strings.HasSuffix(s[:i], Extension) {
+			return s[:j], Tree{Branch: s[j+1 : i], Snapshot: s[i+1:]}
+		}
 		return s[:i], Tree{Snapshot: s[i+1:]}
 	}
 	return s[:i], Tree{Branch: s[i+1:]}
 }
 
-// Selector returns ":BRANCH" or "@SNAPSHOT", or nothing for the zero Tree.
-func Selector(tree Tree) string {
-	switch {
-	case tree.Snapshot != "":
-		return "@" + tree.Snapshot
-	case tree.Branch != "":
-		return ":" + tree.Branch
+// Selector returns ":BRANCH", "@SNAPSHOT" or both, or nothing for the zero Tree.
+func Selector(tree Tree) (selector string) {
+	if tree.Branch != "" {
+		selector = ":" + tree.Branch
 	}
-	return ""
+	if tree.Snapshot != "" {
+		selector += "@" + tree.Snapshot
+	}
+	return selector
 }
 
 // ShortSelector is Selector, but leaves the main branch unsaid.
 func ShortSelector(tree Tree) string {
-	if tree.Branch == MainBranch {
+	if tree == (Tree{Branch: MainBranch}) {
 		return ""
 	}
 	return Selector(tree)
@@ -66,7 +69,7 @@ func ParseRef(arg string) (Ref, error) {
 	case strings.HasSuffix(s, Extension):
 		return Ref{Path: s, Tree: tree}, nil
 	case strings.ContainsAny(s, ":@") && !strings.Contains(s, "/"):
-		return Ref{}, Errorf(CodeInvalid, "%q selects twice: a snapshot belongs to the workspace, so write WS:BRANCH or WS@SNAPSHOT", arg)
+		return Ref{}, Errorf(CodeInvalid, "%q selects twice: write WS:BRANCH, WS@SNAPSHOT or WS:BRANCH@SNAPSHOT", arg)
 	case strings.Contains(s, "/"):
 		return Ref{}, Errorf(CodeInvalid, "%q is not a workspace: give a name, or the path of a file that ends in %s", s, Extension)
 	case len(s) > maxName:

@@ -72,6 +72,8 @@ type Collected struct {
 	Blobs           int64 `json:"blobs"`
 	FileBytesBefore int64 `json:"file_bytes_before"`
 	FileBytesAfter  int64 `json:"file_bytes_after"`
+	// Checkpoints counts those that are still kept, with their content.
+	Checkpoints int `json:"checkpoints,omitempty"`
 }
 
 // Backup is a finished copy.

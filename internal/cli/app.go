@@ -21,6 +21,7 @@ import (
 type app struct {
 	out      *bufio.Writer
 	terminal bool // whether standard output is one
+	color    bool
 	json     bool
 	running  bool // whether the command line was accepted
 	umask    uint32

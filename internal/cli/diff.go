@@ -1,16 +1,11 @@
 package cli
 
 import (
-	"bufio"
 	"context"
-	"errors"
-	"io"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/durafs/durafs/internal/api"
-	"github.com/durafs/durafs/internal/rawtext"
 	"github.com/durafs/durafs/vfscore"
 )
 
@@ -65,21 +60,4 @@ func (a *app) printDifference(d api.Difference) error {
 	}
 	a.printf("%-7s  %s\n", d.Status, path)
 	return nil
-}
-
-// printPatch gives a pipe the very bytes, and a terminal no orders.
-func (a *app) printPatch(patch io.Reader) error {
-	if !a.terminal {
-		_, err := io.Copy(a.out, patch)
-		return err
-	}
-	for lines := bufio.NewReader(patch); ; {
-		line, err := lines.ReadString('\n')
-		if errors.Is(err, io.EOF) {
-			return nil // a patch ends with a line break
-		} else if err != nil {
-			return err
-		}
-		a.printf("%s\n", rawtext.Line(strings.TrimSuffix(line, "\n")))
-	}
 }

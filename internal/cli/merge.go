@@ -22,7 +22,7 @@ func (a *app) mergeCommand() *cobra.Command {
 		Long: `Bring the changes of the tree FROM into the branch INTO. These are the changes
 made since one was forked from the other, or since the two were last merged. A
 merge takes whole files, and does not combine their lines. It makes all of its
-changes or none.
+changes or none. For everyday work, use 'durafs apply'.
 
 A path that both sides changed in different ways is a conflict. If there are
 any, the merge lists them, changes nothing and exits with status 3. With
@@ -39,9 +39,16 @@ its former state is kept as a snapshot.`,
 	return cmd
 }
 
-func (a *app) merge(ctx context.Context, fromArg, intoArg, prefer string) error {
+func checkPrefer(prefer string) error {
 	if prefer != "" && prefer != api.PreferFrom && prefer != api.PreferInto {
 		return usagef("--prefer takes the word %s or %s, not %q", api.PreferFrom, api.PreferInto, prefer)
+	}
+	return nil
+}
+
+func (a *app) merge(ctx context.Context, fromArg, intoArg, prefer string) error {
+	if err := checkPrefer(prefer); err != nil {
+		return err
 	}
 	from, err := a.parseRef(fromArg)
 	if err != nil {

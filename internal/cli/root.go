@@ -99,9 +99,9 @@ conflicts. 'durafs exec' passes on the status of the code that it ran.`,
 		commands []*cobra.Command
 	}{
 		{"Files", []*cobra.Command{a.mountCommand(), a.unmountCommand(), a.nfsCommand(), a.fsCommand(), a.importCommand(), a.exportCommand()}},
-		{"Agents", []*cobra.Command{a.mcpCommand()}},
+		{"Agents", []*cobra.Command{a.mcpCommand(), a.reviewCommand(), a.applyCommand(), a.undoCommand(), a.redoCommand()}},
 		{"Sandboxes", []*cobra.Command{a.mirrorCommand(), a.syncCommand()}},
-		{"History", []*cobra.Command{a.snapshotCommand(), a.forkCommand(), a.logCommand(), a.diffCommand(), a.restoreCommand(), a.mergeCommand()}},
+		{"History", []*cobra.Command{a.snapshotCommand(), a.forkCommand(), a.logCommand(), a.checkpointsCommand(), a.diffCommand(), a.restoreCommand(), a.mergeCommand(), a.undeleteCommand()}},
 		{"Running code", []*cobra.Command{a.execCommand(), a.runsCommand(), a.attachCommand(), a.killCommand(), a.backendsCommand()}},
 		{"Workspaces", []*cobra.Command{a.listCommand(), a.statusCommand(), a.quotaCommand(), a.checkCommand(), a.gcCommand(), a.flushCommand(), a.backupCommand(), a.deleteCommand()}},
 		{"Daemon", []*cobra.Command{a.serveCommand(), a.stopCommand(), a.tokenCommand(), a.doctorCommand()}},

@@ -76,6 +76,6 @@ func (v *runView) explain(r api.RunRecord) {
 	}
 	if r.Branch != "" {
 		workspace, _ := api.SplitRef(v.workspace)
-		v.say(fmt.Sprintf("the run's changes are in %s:%s: merge or delete that", workspace, r.Branch))
+		v.say(fmt.Sprintf("the run's changes are in %s:%s: apply or delete that", workspace, r.Branch))
 	}
 }

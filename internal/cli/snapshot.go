@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -19,7 +18,8 @@ func (a *app) snapshotCommand() *cobra.Command {
 		Short: "Keep a tree as it is now, as a snapshot",
 		Long: `Make a snapshot, which keeps a tree as it is now and never changes. It includes
 every write that has finished. Making one copies no data, and works while the
-tree is mounted. Other commands then take the snapshot as WS@NAME.`,
+tree is mounted. Other commands then take the snapshot as WS@NAME. If another
+branch has used that name already, this one's is WS:BRANCH@NAME.`,
 		Example: `  durafs snapshot demo before
   durafs fs cat demo@before notes.txt`,
 		Args:              arguments,
@@ -61,18 +61,23 @@ func (a *app) printMade(made api.Made, err error) error {
 }
 
 func (a *app) logCommand() *cobra.Command {
-	return a.addJSONFlag(&cobra.Command{
+	var deleted bool
+	cmd := a.addJSONFlag(&cobra.Command{
 		Use:   "log WS",
 		Short: "List a workspace's branches and snapshots",
 		Long: `List a workspace's branches and snapshots, oldest first. SIZE is the size of all
 the files in a tree, and FROM is the tree that it was made from.
 
 ALONE is the size of the content that no other tree has. For a snapshot, it
-leaves out content that is kept anyway for future merges.`,
+leaves out content that is kept anyway for future merges. Checkpoints are not
+counted as trees here: 'durafs checkpoints' lists those.`,
 		Example:           `  durafs log demo`,
 		Args:              arguments,
 		ValidArgsFunction: a.complete(a.workspaceNames),
 		RunE: a.onWorkspace(func(ctx context.Context, ws client.Workspace, _ []string) error {
+			if deleted {
+				return a.printDeleted(ctx, ws)
+			}
 			log, err := ws.Log(ctx)
 			if err != nil {
 				return err
@@ -82,8 +87,11 @@ leaves out content that is kept anyway for future merges.`,
 			}
 			rows := [][]string{{"KIND", "NAME", "CREATED", "SIZE", "ALONE", "FROM"}}
 			for _, e := range log {
+				if e.Branch != "" {
+					e.Name = e.Branch + "@" + e.Name
+				}
 				rows = append(rows, []string{
-					e.Kind, cell(rawtext.String(e.Name)), e.Created.Local().Format(time.DateTime),
+					e.Kind, cell(rawtext.String(e.Name)), localTime(e.Created),
 					size(e.LogicalBytes), size(e.UniqueBytes), cell(rawtext.String(e.From)),
 				})
 			}
@@ -91,19 +99,25 @@ leaves out content that is kept anyway for future merges.`,
 			return nil
 		}),
 	})
+	cmd.Flags().BoolVar(&deleted, "deleted", false, "list the deleted branches that can be brought back instead")
+	return cmd
 }
 
 func (a *app) restoreCommand() *cobra.Command {
 	return a.addJSONFlag(&cobra.Command{
-		Use:   "restore WS SNAPSHOT",
-		Short: "Put a branch back to a snapshot",
+		Use:   "restore WS SNAPSHOT [PATH...]",
+		Short: "Put a branch, or some of its files, back to a snapshot",
 		Long: `Replace all the files of a branch with those of a snapshot, in one step. The
 branch's former state is first kept as a new snapshot, whose name is printed. To
-undo the restore, restore that snapshot.`,
+undo the restore, restore that snapshot, or use 'durafs undo'.
+
+With paths, restore only those, with all that lies under them. SNAPSHOT may be
+one of the branch's checkpoints. If several branches have a snapshot of that
+name, the branch's own comes first.`,
 		Example: `  durafs restore demo before
-  durafs restore demo:try before`,
+  durafs restore demo:try before notes.txt`,
 		Args:              arguments,
-		ValidArgsFunction: a.complete(a.workspaceNames, a.snapshotNames),
+		ValidArgsFunction: a.completeRepeating(a.workspaceNames, a.snapshotNames, a.workspacePaths),
 		RunE:              a.action(a.restore),
 	})
 }
@@ -117,7 +131,10 @@ func (a *app) restore(ctx context.Context, args []string) error {
 	name := args[1]
 	own, _ := api.SplitRef(args[0])
 	if of, tree := api.SplitRef(name); tree.Snapshot != "" && (of == "" || of == own) {
-		name = tree.Snapshot
+		name = strings.TrimPrefix(api.Selector(tree), "@")
+	}
+	if len(args) > 2 {
+		return a.restorePaths(ctx, ws, args[0], name, args[2:])
 	}
 	restored, err := ws.Restore(ctx, name)
 	if err != nil {
@@ -127,6 +144,21 @@ func (a *app) restore(ctx context.Context, args []string) error {
 		return a.printJSON(restored)
 	}
 	a.printf("restored %s; to undo that, restore %s\n", a.name(rawtext.String(name)), restored.Undo)
+	return nil
+}
+
+func (a *app) restorePaths(ctx context.Context, ws client.Workspace, branch, snapshot string, paths []string) error {
+	restored, err := ws.RestorePaths(ctx, snapshot, paths)
+	switch {
+	case err != nil:
+		return err
+	case a.json:
+		return a.printJSON(restored)
+	case restored.Paths == 0:
+		a.printf("nothing differs from %s there\n", rawtext.Name(snapshot))
+	default:
+		a.printWayBack(restored, "undo", rawtext.Name(branch))
+	}
 	return nil
 }
 

@@ -14,17 +14,21 @@ import (
 )
 
 func (a *app) gcCommand() *cobra.Command {
-	return a.addJSONFlag(&cobra.Command{
+	var checkpoints bool
+	cmd := a.addJSONFlag(&cobra.Command{
 		Use:   "gc WS",
 		Short: "Free unused content and shrink a workspace's file",
 		Long: `Free the content that no branch or snapshot uses, and shrink the workspace's
 file to give that space back to the disk. This works while the workspace is
-mounted.`,
+mounted. Deleted branches can no longer be brought back afterwards.
+
+Checkpoints keep their content until they expire. With --checkpoints they are
+all deleted first, so that nothing that came before can be undone.`,
 		Example:           `  durafs gc demo`,
 		Args:              arguments,
 		ValidArgsFunction: a.complete(a.workspaceNames),
 		RunE: a.onWorkspace(func(ctx context.Context, ws client.Workspace, _ []string) error {
-			got, err := ws.GC(ctx)
+			got, err := ws.GC(ctx, checkpoints)
 			if err != nil {
 				return err
 			}
@@ -32,9 +36,14 @@ mounted.`,
 				return a.printJSON(got)
 			}
 			a.printf("freed %s; the file went from %s to %s\n", count(got.Blobs, "blob"), size(got.FileBytesBefore), size(got.FileBytesAfter))
+			if got.Checkpoints > 0 {
+				a.say(fmt.Sprintf("kept %s for undo: --checkpoints frees their content too", count(int64(got.Checkpoints), "checkpoint")))
+			}
 			return nil
 		}),
 	})
+	cmd.Flags().BoolVar(&checkpoints, "checkpoints", false, "delete all checkpoints first")
+	return cmd
 }
 
 func (a *app) backupCommand() *cobra.Command {
@@ -70,9 +79,10 @@ func (a *app) deleteCommand() *cobra.Command {
 	var yes bool
 	cmd := &cobra.Command{
 		Use:   "delete WS",
-		Short: "Delete a workspace, a branch or a snapshot for good",
+		Short: "Delete a workspace, a branch or a snapshot",
 		Long: `Delete a workspace, with all its files, branches and snapshots. Given WS:BRANCH
-or WS@SNAPSHOT, delete only that tree. The other trees do not change.
+or WS@SNAPSHOT, delete only that tree. The other trees do not change. 'durafs
+undelete' can bring a branch back for a while. The others are gone for good.
 
 The command refuses to delete anything that is mounted or in use, and any file
 that is not a workspace. On a terminal, it asks first.`,

@@ -70,6 +70,23 @@ func New(file []byte, flags []string) (*Rules, error) {
 	return r, nil
 }
 
+// OfGit reads the text of a .gitignore. As for git, a malformed pattern matches nothing.
+func OfGit(file []byte) (*Rules, error) {
+	if len(file) > MaxFileSize {
+		return nil, badRules("it is larger than %d KiB: shorten it", MaxFileSize>>10)
+	}
+	r := &Rules{}
+	for line := range strings.Lines(strings.TrimPrefix(string(file), "\uFEFF")) {
+		if len(r.Patterns) == MaxPatterns {
+			return nil, badRules("it has %d patterns or more: shorten it", MaxPatterns)
+		}
+		if line[0] != '#' {
+			_ = r.add(strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r"))
+		}
+	}
+	return r, nil
+}
+
 // Of makes the same rules again from their patterns, which may come from the network.
 func Of(patterns []string) (*Rules, error) {
 	r := &Rules{}
@@ -135,14 +152,20 @@ func (r *Rules) Skips(path string, kind vfscore.Kind) bool {
 	if path == "" || path == File {
 		return false
 	}
+	ignored, _ := r.Match(path, kind == vfscore.KindDir)
+	return ignored
+}
+
+// Match says whether any pattern matches a path, and if so whether the last of them ignores it.
+func (r *Rules) Match(path string, isFolder bool) (ignored, matched bool) {
 	path = widen(path)
 	name := path[strings.LastIndexByte(path, '/')+1:]
 	for i := range slices.Backward(r.globs) {
-		if g := &r.globs[i]; g.matches(path, name, kind == vfscore.KindDir) {
-			return !g.negated
+		if g := &r.globs[i]; g.matches(path, name, isFolder) {
+			return !g.negated, true
 		}
 	}
-	return false
+	return false, false
 }
 
 // Covers says whether a path, or a folder above it, is ignored.

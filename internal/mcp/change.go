@@ -8,6 +8,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/durafs/durafs/internal/api"
+	"github.com/durafs/durafs/internal/api/client"
 	"github.com/durafs/durafs/internal/filetools"
 	"github.com/durafs/durafs/internal/rawtext"
 )
@@ -32,7 +33,7 @@ func (s *server) addChanges() {
 	write := describe("write", "Write a file", destroys, "Create a file, or replace all of its content, in one step. "+
 		"It makes missing folders, and a file that exists keeps its mode. To change a part of a file, use edit.")
 	remove := describe("delete", "Delete a file or folder", destroys, "Delete a file, a symlink or an empty folder; with recursive, any folder. "+
-		"Only restoring an earlier snapshot brings it back.")
+		"undo brings it back.")
 	write.Annotations.IdempotentHint, remove.Annotations.IdempotentHint = true, true
 	add(s, write, call.write)
 	add(s, remove, call.delete)
@@ -41,14 +42,19 @@ func (s *server) addChanges() {
 		"Nothing outside the match changes. Write line breaks as LF: they match a file with CRLF, which stays so."), call.edit)
 }
 
+// changing returns the workspace for a call that is to be one step of an undo.
+func (c call) changing(path string) client.Workspace {
+	return c.ws.AtCheckpoint("tool " + c.request.Params.Name + ": " + head(path, maxLine))
+}
+
 func (c call) write(ctx context.Context, in writeArgs) (sdk.Content, error) {
-	info, err := c.ws.Put(ctx, parsePath(in.Path), strings.NewReader(in.Content), filetools.PutOptions{Umask: c.opts.Umask})
+	info, err := c.changing(in.Path).Put(ctx, parsePath(in.Path), strings.NewReader(in.Content), filetools.PutOptions{Umask: c.opts.Umask})
 	return text(fmt.Sprintf("Wrote %d bytes to %s.", len(in.Content), head(showPath(info.Path), maxBody))), nextStep(err)
 }
 
 func (c call) edit(ctx context.Context, in editArgs) (sdk.Content, error) {
 	path := parsePath(in.Path)
-	edited, err := c.ws.Edit(ctx, path, api.Replacement{Old: rawtext.String(in.OldText), New: rawtext.String(in.NewText)})
+	edited, err := c.changing(in.Path).Edit(ctx, path, api.Replacement{Old: rawtext.String(in.OldText), New: rawtext.String(in.NewText)})
 	if err != nil {
 		return nil, nextStep(err)
 	}
@@ -62,7 +68,7 @@ func (c call) edit(ctx context.Context, in editArgs) (sdk.Content, error) {
 
 func (c call) delete(ctx context.Context, in deleteArgs) (sdk.Content, error) {
 	path := parsePath(in.Path)
-	err := c.ws.Remove(ctx, path, in.Recursive)
+	err := c.changing(in.Path).Remove(ctx, path, in.Recursive)
 	if api.CodeOf(err) == api.CodeNotEmpty {
 		return nil, fmt.Errorf("the folder %s is not empty: give recursive=true to delete all that it holds", showPath(path))
 	}

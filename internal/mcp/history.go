@@ -2,6 +2,7 @@ package mcp
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,11 +18,12 @@ import (
 )
 
 type snapshotArgs struct {
-	Name string `json:"name" jsonschema:"A name that is not in use, of letters, digits, '.', '_' and '-'."`
+	Name string `json:"name" jsonschema:"A name that this branch has not used, of letters, digits, '.', '_' and '-'."`
 }
 
 type restoreArgs struct {
-	Snapshot string `json:"snapshot" jsonschema:"The snapshot's name."`
+	Snapshot string   `json:"snapshot" jsonschema:"The snapshot's name."`
+	Paths    []string `json:"paths,omitempty" jsonschema:"Restore only these files or folders."`
 }
 
 type diffArgs struct {
@@ -53,17 +55,28 @@ func (c call) restore(ctx context.Context, in restoreArgs) (sdk.Content, error) 
 	if err != nil {
 		return nil, err
 	}
+	if len(in.Paths) > 0 {
+		restored, err := c.ws.RestorePaths(ctx, tree.Snapshot, parsePaths(in.Paths))
+		return text(fmt.Sprintf("Restored from %s. Paths changed: %d.", tree.Snapshot, restored.Paths)), err
+	}
 	restored, err := c.ws.Restore(ctx, tree.Snapshot)
 	return text(fmt.Sprintf("Restored %s. To undo that, restore %s.", tree.Snapshot, restored.Undo)), err
 }
 
-// findTree finds a name, with or without its sign, among the trees that have one of some signs.
+// findTree finds a name, with or without its sign, among the trees that have one of some signs. The branch's own snapshot comes first.
 func (c call) findTree(ctx context.Context, name string, signs ...string) (vfscore.Ref, error) {
 	trees, err := c.ws.Trees(ctx)
 	if err != nil {
 		return vfscore.Ref{}, err
 	}
-	trees = slices.DeleteFunc(trees, func(tree string) bool { return !slices.Contains(signs, tree[:1]) })
+	own := api.Tree{Branch: cmp.Or(c.opts.Ref.Tree.Branch, api.MainBranch), Snapshot: strings.TrimPrefix(name, "@")}
+	if isCheckpoint := strings.HasPrefix(own.Snapshot, "_"); isCheckpoint || own.Snapshot != "" && slices.Contains(trees, api.Selector(own)) {
+		return own, nil
+	}
+	for i, tree := range trees {
+		trees[i] = strings.Replace(tree, ":"+own.Branch+"@", "@", 1)
+	}
+	trees = slices.DeleteFunc(trees, func(tree string) bool { return !slices.Contains(signs, tree[:1]) || strings.Contains(tree[1:], "@") })
 	for _, sign := range append(signs, "") {
 		if slices.Contains(trees, sign+name) {
 			_, tree := api.SplitRef(sign + name)

@@ -89,6 +89,7 @@ func newServer(ctx context.Context, opts Options, choose backendChoice) (*server
 	s.addSearches()
 	s.addChanges()
 	s.addHistory()
+	s.addReview()
 	s.addExec()
 	return s, nil
 }
@@ -101,7 +102,8 @@ func (s *server) instructions() string {
 	if s.opts.ReadOnly {
 		return text + "You can read it, and not change it."
 	}
-	return text + "A change is on disk when its call returns. Take a snapshot before risky work: diff then shows what has changed, and restore undoes it."
+	return text + "A change is on disk when its call returns. undo takes back the last one. " +
+		"Take a snapshot before long work: diff then shows what has changed, and restore undoes all of it."
 }
 
 // effect is what a tool does to the workspace.

@@ -43,42 +43,74 @@ func isGitsOwn(name string) bool {
 	return false
 }
 
-func fileOf(v *vfscore.Version) *file {
-	if v == nil || slices.ContainsFunc(strings.Split(v.Path, "/"), isGitsOwn) {
-		return nil
-	}
-	f := &file{path: v.Path[1:], mode: "100644", size: v.Size, content: v.Content}
+// IsGits says whether git would refuse a path as one of its own.
+func IsGits(path string) bool { return slices.ContainsFunc(strings.Split(path, "/"), isGitsOwn) }
+
+// Side is what one tree has of a change.
+type Side struct {
+	Path string // without a leading slash
+	Kind vfscore.Kind
+	Perm uint32
+	// Size and Content are a file's, and Target is a symlink's.
+	Size    int64
+	Content func() io.Reader
+	Target  string
+}
+
+func fileOf(s Side) *file {
+	f := &file{path: s.Path, mode: "100644", size: s.Size, content: s.Content}
 	switch {
-	case v.Kind == vfscore.KindSymlink:
-		f.mode, f.content = symlinkMode, func() io.Reader { return strings.NewReader(v.Target) }
-	case v.Kind != vfscore.KindFile:
+	case s.Kind == vfscore.KindSymlink:
+		f.mode, f.size, f.content = symlinkMode, int64(len(s.Target)), func() io.Reader { return strings.NewReader(s.Target) }
+	case s.Kind != vfscore.KindFile:
 		return nil
-	case v.Perm&0o100 != 0:
+	case s.Perm&0o100 != 0:
 		f.mode = "100755"
 	}
 	return f
 }
 
+func sideOf(v *vfscore.Version) Side {
+	if v == nil || IsGits(v.Path) {
+		return Side{}
+	}
+	return Side{Path: v.Path[1:], Kind: v.Kind, Perm: v.Perm, Size: v.Size, Content: v.Content, Target: v.Target}
+}
+
 // Write adds one difference to a patch. Call it from [vfscore.Workspace.Diff].
 func Write(w *bufio.Writer, d vfscore.Difference) error {
-	before, after := fileOf(d.Before), fileOf(d.After)
+	return (&Writer{To: w}).Write(sideOf(d.Before), sideOf(d.After), d.ContentModified)
+}
+
+// Writer writes a patch, and counts what is in it. It leaves the errors of To to its Flush.
+type Writer struct {
+	To *bufio.Writer
+	// Brief only names a binary file, which git cannot apply.
+	Brief bool
+
+	Added, Removed int // lines
+	Binary         bool
+}
+
+// Write adds a change, whatever its paths are. The zero Side has nothing.
+func (w *Writer) Write(beforeSide, afterSide Side, contentModified bool) error {
+	before, after := fileOf(beforeSide), fileOf(afterSide)
 	switch {
 	case before == nil && after == nil:
 		return nil
 	case before == nil || after == nil:
-		return write(w, before, after, true)
+		return w.write(before, after, true)
 	case (before.mode == symlinkMode) == (after.mode == symlinkMode):
-		return write(w, before, after, d.ContentModified)
+		return w.write(before, after, contentModified)
 	}
 	// Git has no change of type.
-	if err := write(w, before, nil, true); err != nil {
+	if err := w.write(before, nil, true); err != nil {
 		return err
 	}
-	return write(w, nil, after, true)
+	return w.write(nil, after, true)
 }
 
-// write leaves errors of w to its Flush.
-func write(w *bufio.Writer, before, after *file, withContent bool) error {
+func (w *Writer) write(before, after *file, withContent bool) error {
 	var header string
 	from, to := before, after
 	switch {
@@ -95,7 +127,7 @@ func write(w *bufio.Writer, before, after *file, withContent bool) error {
 	if header == "" && !withContent {
 		return nil
 	}
-	fmt.Fprintf(w, "diff --git %s %s\n%s", quote("a/"+from.path), quote("b/"+to.path), header)
+	fmt.Fprintf(w.To, "diff --git %s %s\n%s", quote("a/"+from.path), quote("b/"+to.path), header)
 	if !withContent {
 		return nil
 	}
@@ -105,18 +137,29 @@ func write(w *bufio.Writer, before, after *file, withContent bool) error {
 			continue
 		}
 		if f.size > maxText {
-			return writeBinary(w, before, after)
+			return w.writeBinary(before, after)
 		}
 		var err error
 		if texts[i], err = io.ReadAll(f.content()); err != nil {
 			return fmt.Errorf("read %s: %w", f.path, err)
 		}
 		if bytes.IndexByte(texts[i], 0) >= 0 {
-			return writeBinary(w, before, after)
+			return w.writeBinary(before, after)
 		}
 	}
 	_, hunks, _ := bytes.Cut(diff.Diff(label("a/", before), texts[0], label("b/", after), texts[1]), []byte("\n"))
-	_, err := w.Write(hunks)
+	if _, lines, found := bytes.Cut(hunks, []byte("\n@@")); found {
+		w.Added, w.Removed = w.Added+bytes.Count(lines, []byte("\n+")), w.Removed+bytes.Count(lines, []byte("\n-"))
+	}
+	_, err := w.To.Write(hunks)
+	return err
+}
+
+func (w *Writer) writeBinary(before, after *file) error {
+	if w.Binary = true; !w.Brief {
+		return writeBinary(w.To, before, after)
+	}
+	_, err := fmt.Fprintf(w.To, "Binary files %s and %s differ\n", strings.TrimSuffix(label("a/", before), "\t"), strings.TrimSuffix(label("b/", after), "\t"))
 	return err
 }
 

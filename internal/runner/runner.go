@@ -129,7 +129,7 @@ func (r *Runner) Start(config Config, target Target, req Request) (*Run, error) 
 
 func treeName(ref vfscore.Ref) string {
 	if ref.Snapshot != "" {
-		return "@" + ref.Snapshot
+		return ref.Branch + "@" + ref.Snapshot
 	}
 	return cmp.Or(ref.Branch, vfscore.MainBranch)
 }
@@ -141,7 +141,16 @@ func clip(text string) string {
 	return strings.ToValidUTF8(text[:keptText], "")
 }
 
-// admit counts a run, and records it before it can do anything.
+// causeOf describes a run for its checkpoint, by the first line of its source.
+func causeOf(r Record) string {
+	line, _, more := strings.Cut(strings.TrimSpace(string(r.Source)), "\n")
+	if more {
+		line += " …"
+	}
+	return fmt.Sprintf("run %d: %s", r.ID, line)
+}
+
+// admit counts a run, and records it before it can do anything, with a checkpoint if it can write.
 func (r *Runner) admit(run *Run, limit int) error {
 	r.mu.Lock()
 	if count := len(r.runs); count >= limit {
@@ -155,12 +164,21 @@ func (r *Runner) admit(run *Run, limit int) error {
 	r.mu.Unlock()
 
 	ws := run.target.Workspace
-	err := ws.Main().Stage(func(e *vfscore.Edit) error {
+	start := func(e *vfscore.Edit) error {
 		record := run.Record()
 		err := recordStart(e, &record, func(id int64) bool { return r.find(ws, id) != nil })
 		run.setRecord(record)
 		return err
-	})
+	}
+	var err error
+	if run.Record().ReadOnly {
+		err = ws.Main().Stage(start)
+	} else {
+		err = ws.Main().StageAtCheckpoint(run.target.Ref.Branch, func(e *vfscore.Edit) (string, error) {
+			err := start(e)
+			return causeOf(run.Record()), err
+		})
+	}
 	if err != nil {
 		r.drop(run)
 		close(run.done)

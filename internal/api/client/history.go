@@ -19,12 +19,18 @@ func (w Workspace) Fork(ctx context.Context, name string) (api.Made, error) {
 	return fetch[api.Made](ctx, w.c, w.request(http.MethodPost, "/fork", url.Values{"name": {name}}))
 }
 
+// Origin returns the branch that the tree came from.
+func (w Workspace) Origin(ctx context.Context) (string, error) {
+	origin, err := fetch[api.Origin](ctx, w.c, w.request(http.MethodGet, "/origin", nil))
+	return origin.Branch, err
+}
+
 // Log describes the workspace's branches and snapshots.
 func (w Workspace) Log(ctx context.Context) ([]api.LogEntry, error) {
 	return fetch[[]api.LogEntry](ctx, w.c, w.request(http.MethodGet, "/log", nil))
 }
 
-// Trees lists the branches as ":NAME" and the snapshots as "@NAME".
+// Trees lists the branches as ":NAME" and the snapshots as "@NAME" or ":BRANCH@NAME".
 func (w Workspace) Trees(ctx context.Context) ([]string, error) {
 	return fetch[[]string](ctx, w.c, w.request(http.MethodGet, "/trees", nil))
 }

@@ -16,12 +16,17 @@ import (
 type Workspace struct {
 	c   *Client
 	ref api.Ref
+	// cause, if set, is for a checkpoint before each change.
+	cause string
 }
 
 // Workspace selects a workspace, without asking the daemon anything.
-func (c *Client) Workspace(ref api.Ref) Workspace { return Workspace{c, ref} }
+func (c *Client) Workspace(ref api.Ref) Workspace { return Workspace{c: c, ref: ref} }
 
 func (w Workspace) request(method, route string, query url.Values) request {
+	if w.cause != "" && query != nil {
+		query.Set("checkpoint", w.cause)
+	}
 	return request{method: method, route: "/workspaces/" + url.PathEscape(w.ref.String()) + route, query: query}
 }
 
@@ -35,7 +40,7 @@ func (w Workspace) Locate(ctx context.Context) (api.Summary, error) {
 	return fetch[api.Summary](ctx, w.c, w.request(http.MethodGet, "/locate", nil))
 }
 
-// Delete removes the workspace for good.
+// Delete removes the workspace or its tree. Only a branch can be brought back.
 func (w Workspace) Delete(ctx context.Context) error {
 	return w.c.send(ctx, w.request(http.MethodDelete, "", nil), nil)
 }
@@ -45,9 +50,9 @@ func (w Workspace) Check(ctx context.Context) (api.CheckReport, error) {
 	return fetch[api.CheckReport](ctx, w.c, w.request(http.MethodPost, "/check", nil))
 }
 
-// GC frees unused content and shrinks the file.
-func (w Workspace) GC(ctx context.Context) (api.Collected, error) {
-	return fetch[api.Collected](ctx, w.c, w.request(http.MethodPost, "/gc", nil))
+// GC frees unused content and shrinks the file. It can delete all checkpoints first.
+func (w Workspace) GC(ctx context.Context, checkpoints bool) (api.Collected, error) {
+	return fetch[api.Collected](ctx, w.c, w.request(http.MethodPost, "/gc", url.Values{"checkpoints": boolean(checkpoints)}))
 }
 
 // Backup copies the workspace to a new file on the daemon's host.

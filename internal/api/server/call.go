@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -29,6 +30,8 @@ type call struct {
 	w       http.ResponseWriter
 	r       *http.Request
 	query   url.Values
+	// known has the names of the parameters that the route has read.
+	known []string
 	// badRequest is the first fault found in the parameters. A route reads them
 	// all, and then looks here before it acts.
 	badRequest error
@@ -61,13 +64,31 @@ func (c *call) reject(format string, args ...any) {
 
 func (c *call) text(name, otherwise string) string {
 	value := c.query.Get(name)
-	if len(value) > maxParameter {
+	if c.known = append(c.known, name); len(value) > maxParameter {
 		c.reject("%s has %d bytes, and the limit is %d", name, len(value), maxParameter)
 	}
 	if value == "" {
 		return otherwise
 	}
 	return value
+}
+
+// texts reads a parameter that may repeat.
+func (c *call) texts(name string) []string {
+	c.known = append(c.known, name)
+	if slices.ContainsFunc(c.query[name], func(value string) bool { return value == "" || len(value) > maxParameter }) {
+		c.reject("each %s must have from 1 to %d bytes", name, maxParameter)
+	}
+	return c.query[name]
+}
+
+// refuseOthers follows the reading of all parameters, in a route for which a misspelt one could do harm.
+func (c *call) refuseOthers() {
+	for name := range c.query {
+		if name != "replicated" && !slices.Contains(c.known, name) {
+			c.reject("this route has no parameter %.70q: /v1/openapi.yaml lists those that it has", name)
+		}
+	}
 }
 
 func (c *call) required(name string) string {
@@ -130,6 +151,10 @@ func (c *call) hold(create bool, use func(Hold) error) error {
 	if err != nil {
 		return err
 	}
+	return c.holdRef(ref, create, use)
+}
+
+func (c *call) holdRef(ref api.Ref, create bool, use func(Hold) error) error {
 	hold, err := c.workspaces.Open(c.r.Context(), ref, create)
 	if err != nil {
 		return err
@@ -144,11 +169,16 @@ func (c *call) read(use func(Hold) error) error { return c.hold(false, use) }
 // change returns once what use did is on disk and shows in every mount. That
 // holds when use fails too, since it may have got part of the way.
 func (c *call) change(create bool, use func(Hold) error) error {
+	cause := c.text("checkpoint", "")
 	return c.hold(create, func(h Hold) error {
-		if _, err := h.branch(); err != nil {
+		branch, err := h.branch()
+		if err == nil && cause != "" {
+			err = h.Workspace.Checkpoint(branch, cause)
+		}
+		if err != nil {
 			return err
 		}
-		err := use(h)
+		err = use(h)
 		syncErr := h.View.Sync()
 		h.View.Inodes().Settle()
 		if err == nil && (errors.Is(syncErr, replica.ErrUnavailable) || errors.Is(syncErr, replica.ErrLost)) {

@@ -2,10 +2,10 @@ package server
 
 import (
 	"bufio"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"path/filepath"
-	"strings"
 	"time"
 
 	"github.com/durafs/durafs/internal/api"
@@ -28,8 +28,28 @@ func (c *call) makeTree(tree vfscore.Ref, create func(Hold) error) error {
 	return c.read(func(h Hold) error {
 		began := time.Now()
 		err := create(h)
-		h.Ref.Tree = tree
+		h.Ref.Tree = nameOf(h, tree)
 		return c.answer(api.Made{Workspace: rawtext.String(h.Ref.String()), Micros: time.Since(began).Microseconds()}, err)
+	})
+}
+
+// nameOf says how a tree that has just been made from a hold's is selected. A snapshot may be its branch's own.
+func nameOf(h Hold, made vfscore.Ref) vfscore.Ref {
+	own := vfscore.Ref{Branch: cmp.Or(h.Ref.Tree.Branch, api.MainBranch), Snapshot: made.Snapshot}
+	if made.Snapshot == "" || h.Ref.Tree.Snapshot != "" {
+		return made
+	}
+	if name, err := h.Workspace.Resolve(own); err == nil {
+		return name
+	}
+	return made
+}
+
+func serveOrigin(c *call) error {
+	c.refuseOthers()
+	return c.read(func(h Hold) error {
+		branch, err := h.Workspace.Origin(h.Ref.Tree)
+		return c.answer(api.Origin{Branch: branch}, err)
 	})
 }
 
@@ -38,10 +58,12 @@ func serveLog(c *call) error {
 		infos, err := h.Workspace.Log(c.r.Context())
 		log := make([]api.LogEntry, len(infos))
 		for i, info := range infos {
-			kind, name, _ := strings.Cut(info.String(), " ")
 			log[i] = api.LogEntry{
-				Kind: kind, Name: name, Created: info.Created.UTC(), From: api.Selector(info.Origin),
+				Kind: "branch", Name: info.Branch, Created: info.Created.UTC(), From: api.Selector(info.Origin),
 				Nodes: info.Nodes, LogicalBytes: info.LogicalBytes, UniqueBytes: info.UniqueBytes,
+			}
+			if info.Snapshot != "" {
+				log[i].Kind, log[i].Name, log[i].Branch = "snapshot", info.Snapshot, info.Branch
 			}
 		}
 		return c.answer(log, err)
@@ -63,20 +85,25 @@ func serveTrees(c *call) error {
 func (c *call) withOther(parameter string, use func(h Hold, other vfscore.Ref) error) error {
 	ws := c.required(parameter)
 	return c.read(func(h Hold) error {
-		ref, err := api.ParseRef(ws)
-		if err != nil {
-			return err
-		}
-		other, err := c.workspaces.Open(c.r.Context(), ref, false)
-		if err != nil {
-			return err
-		}
-		defer other.Release()
-		if other.Workspace != h.Workspace {
-			return api.Errorf(api.CodeInvalid, "%s and %s are different workspaces: name two trees of one, as WS:BRANCH or WS@SNAPSHOT", h.Ref, ref)
-		}
-		return use(h, ref.Tree)
+		return c.useOther(h, ws, func(other Hold) error { return use(h, other.Ref.Tree) })
 	})
+}
+
+// useOther uses a tree that must be in the same workspace as a hold.
+func (c *call) useOther(h Hold, ws string, use func(other Hold) error) error {
+	ref, err := api.ParseRef(ws)
+	if err != nil {
+		return err
+	}
+	other, err := c.workspaces.Open(c.r.Context(), ref, false)
+	if err != nil {
+		return err
+	}
+	defer other.Release()
+	if other.Workspace != h.Workspace {
+		return api.Errorf(api.CodeInvalid, "%s and %s are different workspaces: name two trees of one, as WS:BRANCH or WS@SNAPSHOT", h.Ref, ref)
+	}
+	return use(other)
 }
 
 func serveDiff(c *call) error {
@@ -127,8 +154,14 @@ func (h Hold) branch() (string, error) {
 
 func serveRestore(c *call) error {
 	snapshot := c.required("snapshot")
+	if c.query.Has("path") {
+		c.reject("this route restores a whole branch: for some paths, use …/restore/paths")
+	}
 	return c.read(func(h Hold) error {
 		branch, err := h.branch()
+		if err == nil {
+			err = h.Workspace.Checkpoint(branch, "restore "+snapshot)
+		}
 		if err != nil {
 			return err
 		}
@@ -137,13 +170,22 @@ func serveRestore(c *call) error {
 	})
 }
 
-func serveMerge(c *call) error {
-	winner, known := map[string]vfscore.Winner{"": vfscore.NoWinner, api.PreferFrom: vfscore.FromWins, api.PreferInto: vfscore.IntoWins}[c.text("prefer", "")]
-	if !known {
+// prefer reads the side that wins conflicts, if one does.
+func (c *call) prefer() string {
+	side := c.text("prefer", "")
+	if side != "" && side != api.PreferFrom && side != api.PreferInto {
 		c.reject("prefer must be %s or %s", api.PreferFrom, api.PreferInto)
 	}
+	return side
+}
+
+func serveMerge(c *call) error {
+	winner := map[string]vfscore.Winner{api.PreferFrom: vfscore.FromWins, api.PreferInto: vfscore.IntoWins}[c.prefer()]
 	return c.withOther("from", func(h Hold, from vfscore.Ref) error {
 		into, err := h.branch()
+		if err == nil {
+			err = h.Workspace.Checkpoint(into, "merge "+cmp.Or(api.Selector(from), ":"+api.MainBranch))
+		}
 		if err != nil {
 			return err
 		}

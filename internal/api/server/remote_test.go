@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"io/fs"
 	"maps"
 	"mime"
@@ -170,7 +171,11 @@ func walkThrough() [][3]string {
 		{"GET /v1/backends"}, {"POST " + ws + "/exec", "detach=false", `{"backend": "js", "source": "s", "input": [1]}`},
 		{"GET " + ws + "/runs"}, {"GET " + ws + "/runs/{id}", "offset=0"}, {"POST " + ws + "/runs/{id}/stdin"}, {"POST " + ws + "/runs/{id}/kill"},
 		{"GET " + ws + "/offers/{backend}"}, {"POST " + ws + "/mcp"},
+		{"GET " + ws + "/review", "into=demo:b&path=/&all=true&patches=true"}, {"GET " + ws + "/review/patch", "into=demo:b&brief=true"},
+		{"POST " + ws + "/apply", "into=demo:b&dry_run=false&markers=true"}, {"GET " + ws + "/origin"},
 		{"POST " + ws + "/merge", "from=demo:b&prefer=from"}, {"POST " + ws + "/restore", "snapshot=s"},
+		{"POST " + ws + "/undo"}, {"POST " + ws + "/redo"}, {"GET " + ws + "/checkpoints"}, {"POST " + ws + "/restore/paths", "snapshot=s&path=/"},
+		{"GET " + ws + "/deleted"}, {"POST " + ws + "/undelete", "as=back"},
 		{"POST " + ws + "/replica/check"}, {"POST " + ws + "/replica/mend"},
 		{"POST " + ws + "/check"}, {"POST " + ws + "/gc"}, {"POST " + ws + "/flush"}, {"GET " + ws + "/quota"}, {"GET " + ws + "/locate"}, {"GET " + ws}, {"DELETE " + ws},
 	}
@@ -205,8 +210,12 @@ func TestOpenAPIDescribesExactlyTheRemoteRoutes(t *testing.T) {
 
 	replicated := newReplicated(t)
 	call := remoteOf(replicated.Workspace, replicated)
+	if err := errors.Join(replicated.Fork(vfscore.Ref{}, "gone"), replicated.Discard(vfscore.Ref{Branch: "gone"})); err != nil {
+		t.Fatal(err)
+	}
 	for _, step := range walkThrough() {
-		method, path, _ := strings.Cut(filled(step[0], "demo"), " ")
+		tree := map[string]string{"origin": ":b", "undelete": ":gone"}[step[0][strings.LastIndexByte(step[0], '/')+1:]]
+		method, path, _ := strings.Cut(filled(step[0], "demo"+tree), " ")
 		w, operation := call("writer", method, path+"?"+step[1], step[2]), described[step[0]]
 		for name := range httptest.NewRequest(method, "/?"+step[1], nil).URL.Query() {
 			if operation.Parameters.GetByInAndName("query", name) == nil {

@@ -71,12 +71,22 @@ func serveCheck(c *call) error {
 }
 
 func serveGC(c *call) error {
+	checkpoints := c.flag("checkpoints")
 	return c.read(func(h Hold) error {
+		if checkpoints {
+			if err := h.Workspace.ForgetPast(); err != nil {
+				return err
+			}
+		}
 		got, err := h.Workspace.GC(c.r.Context())
 		if err == nil {
 			err = runner.MendRecords(h.Workspace)
 		}
-		return c.answer(api.Collected{Blobs: got.Blobs, FileBytesBefore: got.FileBytesBefore, FileBytesAfter: got.FileBytesAfter}, err)
+		result := api.Collected{Blobs: got.Blobs, FileBytesBefore: got.FileBytesBefore, FileBytesAfter: got.FileBytesAfter}
+		if err == nil {
+			result.Checkpoints, err = h.Workspace.CountCheckpoints()
+		}
+		return c.answer(result, err)
 	})
 }
 

@@ -14,11 +14,13 @@ type Doomed struct {
 	// Ref is as it was asked for, and Path is the real path of its workspace.
 	Ref  api.Ref
 	Path string
+	// Alias is the other key of a snapshot that can be named with its branch or without.
+	Alias rawtext.String
 }
 
 // Includes says whether the tree with a key would go.
 func (d Doomed) Includes(key rawtext.String) bool {
-	return key == Key(d.Path, d.Ref.Tree) || d.isWorkspace() && RefOf(key).Path == d.Path
+	return key == Key(d.Path, d.Ref.Tree) || d.Alias != "" && key == d.Alias || d.isWorkspace() && RefOf(key).Path == d.Path
 }
 
 func (d Doomed) isWorkspace() bool { return d.Ref.Tree == vfscore.Ref{} }
@@ -41,7 +43,7 @@ func (r *Registry) Delete(ctx context.Context, ref api.Ref, occupants ...Occupan
 		return err
 	}
 	defer release()
-	doomed := Doomed{Ref: ref, Path: path}
+	doomed := Doomed{Ref: ref, Path: path, Alias: r.aliasOf(ctx, ref)}
 	for _, occupant := range occupants {
 		if err := occupant.Vacate(ctx, doomed); err != nil {
 			return err
@@ -57,6 +59,28 @@ func (r *Registry) Delete(ctx context.Context, ref api.Ref, occupants ...Occupan
 	return nil
 }
 
+// aliasOf leaves it to the delete to report what cannot be opened.
+func (r *Registry) aliasOf(ctx context.Context, ref api.Ref) rawtext.String {
+	if ref.Tree.Snapshot == "" {
+		return ""
+	}
+	hold, err := r.Open(ctx, ref, false)
+	if err != nil {
+		return ""
+	}
+	defer hold.Release()
+	short, _ := hold.Workspace.Resolve(ref.Tree)
+	if short != ref.Tree {
+		return Key(hold.Workspace.Path(), short)
+	}
+	long := short
+	long.Branch, _ = hold.Workspace.Origin(short)
+	if same, _ := hold.Workspace.Resolve(long); same != short {
+		return ""
+	}
+	return Key(hold.Workspace.Path(), long)
+}
+
 func (r *Registry) removeTree(ctx context.Context, ref api.Ref) error {
 	hold, err := r.Open(ctx, ref, false)
 	if err != nil {
@@ -65,7 +89,7 @@ func (r *Registry) removeTree(ctx context.Context, ref api.Ref) error {
 	defer hold.Release()
 	return r.atDoor(ctx, hold.Workspace.Path(), func(s *slot) error {
 		s.dismiss(hold.Tree)
-		return hold.Workspace.Delete(ref.Tree)
+		return hold.Workspace.Discard(ref.Tree)
 	})
 }
 

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 	"time"
 
@@ -55,14 +56,23 @@ func (r *Registry) Open(ctx context.Context, ref api.Ref, create bool) (Hold, er
 	}
 	tree, err := hold.Workspace.Tree(ref.Tree)
 	if err != nil {
-		hold.Release()
+		defer hold.Release()
 		if errors.Is(err, fs.ErrNotExist) {
-			err = api.Errorf(api.CodeNotFound, "%v in %s: 'durafs log' shows what there is", err, ref.Name+ref.Path)
+			err = api.Errorf(api.CodeNotFound, "%v in %s: %s", err, ref.Name+ref.Path, wayToTree(hold.Workspace, ref.Tree))
 		}
 		return Hold{}, err
 	}
 	hold.Ref, hold.Tree, hold.View = ref, tree, billyfs.New(tree, billyfs.Options{})
 	return hold, nil
+}
+
+// wayToTree says what to do about a tree that is missing.
+func wayToTree(ws *vfscore.Workspace, tree vfscore.Ref) string {
+	deleted, _ := ws.Deleted() // without it, there is only less to say
+	if tree.Snapshot == "" && slices.ContainsFunc(deleted, func(b vfscore.DeletedBranch) bool { return b.Name == tree.Branch }) {
+		return "it was deleted, and 'durafs undelete' brings it back"
+	}
+	return "'durafs log' shows what there is"
 }
 
 // Reopen is Open, but allows for a daemon that died, and has not let go of all its files yet.

@@ -91,8 +91,8 @@ func (l Layer) reach(line int64) int64 {
 	return 0
 }
 
-// descendsFrom counts a layer among its own descendants.
-func (l Layer) descendsFrom(other Layer) bool {
+// DescendsFrom counts a layer among its own descendants.
+func (l Layer) DescendsFrom(other Layer) bool {
 	return l.ID == other.ID || other.Frozen != 0 && l.reach(other.Line) >= other.Frozen
 }
 

@@ -16,6 +16,17 @@ func between(a, b View) (spans []span) {
 	return spans
 }
 
+// MayDiffer says whether the layers that two views do not share have any row.
+func (r Reader) MayDiffer(a, b View) (bool, error) {
+	for _, s := range between(a, b) {
+		found, err := r.c.first(`SELECT 1 FROM vfs_nodes WHERE layer > ? AND layer <= ? LIMIT 1`, []any{int64(s.lo), int64(s.hi)}, new(int64))
+		if found || err != nil {
+			return found, err
+		}
+	}
+	return false, nil
+}
+
 // Changes calls node and entry for the keys that may differ between two views,
 // some more than once. Its cost follows the layers that they do not share.
 func (r Reader) Changes(a, b View, node func(ino int64) error, entry func(Dirent) error) error {
@@ -29,6 +40,23 @@ func (r Reader) Changes(a, b View, node func(ino int64) error, entry func(Dirent
 		d = Dirent{}
 		err = r.c.scan(`SELECT parent, cookie, name FROM vfs_dirents WHERE layer > ? AND layer <= ?`, []any{int64(s.lo), int64(s.hi)},
 			[]any{&d.Parent, &d.Cookie, &d.Name}, func() error { return entry(d) })
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// ChangedNames calls each for the Names of all the nodes that Changes has, less the entries that it has too.
+func (r Reader) ChangedNames(a, b View, each func(Dirent)) error {
+	for _, s := range between(a, b) {
+		var d Dirent
+		err := r.c.scan(`SELECT parent, cookie, name FROM vfs_dirents INDEXED BY vfs_dirents_inode
+			WHERE inode IN (SELECT inode FROM vfs_nodes WHERE layer > ?1 AND layer <= ?2) AND NOT (layer > ?1 AND layer <= ?2)`,
+			[]any{int64(s.lo), int64(s.hi)}, []any{&d.Parent, &d.Cookie, &d.Name}, func() error {
+				each(d)
+				return nil
+			})
 		if err != nil {
 			return err
 		}

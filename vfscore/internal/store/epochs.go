@@ -24,7 +24,7 @@ func (tx *Tx) BeginEpoch(rev int64) error {
 
 // Present returns the newest epoch, and the last committed revision.
 func (r Reader) Present() (epoch, rev int64, err error) {
-	_, err = r.c.first(`SELECT (SELECT id FROM vfs_epochs ORDER BY seq DESC LIMIT 1), (SELECT value FROM vfs_meta WHERE key = 'rev')`,
+	_, err = r.c.first(`SELECT coalesce((SELECT id FROM vfs_epochs ORDER BY seq DESC LIMIT 1), 0), (SELECT value FROM vfs_meta WHERE key = 'rev')`,
 		nil, &epoch, &rev)
 	return epoch, rev, err
 }

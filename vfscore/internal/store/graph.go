@@ -136,7 +136,7 @@ func (g *Graph) predecessors(v *vertex) (found []*vertex) {
 			rest = rest.beyond(p.Layer)
 		}
 	}
-	if previous != nil && slices.ContainsFunc(found[1:], func(p *vertex) bool { return p.descendsFrom(previous.Layer) }) {
+	if previous != nil && slices.ContainsFunc(found[1:], func(p *vertex) bool { return p.DescendsFrom(previous.Layer) }) {
 		return found[1:]
 	}
 	return found
@@ -166,7 +166,7 @@ func (v *vertex) isBase() bool {
 	seen := map[*vertex]bool{}
 	for queue := slices.Clone(v.successors); len(queue) > 0; queue = queue[1:] {
 		at := queue[0]
-		avoids := func(successor *vertex) bool { return !at.descendsFrom(successor.Layer) }
+		avoids := func(successor *vertex) bool { return !at.DescendsFrom(successor.Layer) }
 		if seen[at] || !slices.ContainsFunc(v.successors, avoids) {
 			continue
 		}

@@ -170,7 +170,7 @@ func (r Reader) SameAsParent(top Layer) (bool, error) {
 		return false, err
 	}
 	parent, err := r.Layer(top.Parent)
-	if err != nil || !top.descendsFrom(parent) || len(top.Ancestry.beyond(parent)) > 0 {
+	if err != nil || !top.DescendsFrom(parent) || len(top.Ancestry.beyond(parent)) > 0 {
 		return false, err
 	}
 	// Newer rows in the parent are the branch's own, half folded.
@@ -187,6 +187,16 @@ func (r Reader) layerRows(id LayerID, limit int64) (int64, error) {
 func (r Reader) NewBranch() (LayerID, error) {
 	last, err := r.c.number(`SELECT max(id) FROM vfs_layers`)
 	return LayerID((LayerID(last).branch()+1)<<branchShift) + 1, err
+}
+
+// NewLayerOver returns the id for a layer over a frozen one. If that is the last of its branch,
+// the branch goes on, so that a run of such layers does not deepen their views.
+func (r Reader) NewLayerOver(id LayerID) (LayerID, error) {
+	later, err := r.c.first(`SELECT 1 FROM vfs_layers WHERE id > ? AND id < ? LIMIT 1`, []any{int64(id), (id.branch() + 1) << branchShift}, new(int64))
+	if later {
+		return r.NewBranch()
+	}
+	return id + 1, err
 }
 
 // PutLayer writes a layer's own row.

@@ -1,9 +1,12 @@
 package store
 
-// The kinds of ref. A branch's layer takes writes, and a snapshot's never does.
+// The kinds of ref. Only a branch's layer takes writes.
 const (
-	KindBranch   = "branch"
-	KindSnapshot = "snapshot"
+	KindBranch     = "branch"
+	KindSnapshot   = "snapshot"
+	KindCheckpoint = "checkpoint"
+	// KindDeleted is a branch that can be brought back. Its name ends in a slash and the time of the delete.
+	KindDeleted = "deleted"
 )
 
 // A Ref names the tree that a layer tops.
@@ -11,7 +14,7 @@ type Ref struct {
 	Kind, Name string
 	Layer      LayerID
 	Created    int64
-	// Origin says what it was made from, for people.
+	// Origin is the kind and the name of what it was made from, with a space between.
 	Origin string
 	// Born is the revision that made it, and no other ref. It keys the tree's
 	// tombstones, notes and kept chunks.
@@ -28,10 +31,17 @@ func (r Reader) Ref(kind, name string) (ref Ref, found bool, err error) {
 	return ref, found, err
 }
 
-// Refs reads all refs, oldest first.
-func (r Reader) Refs() (refs []Ref, err error) {
+// Refs reads the branches and snapshots, oldest first.
+func (r Reader) Refs() ([]Ref, error) {
+	return r.refs(`kind IN ('branch', 'snapshot') ORDER BY created, layer`)
+}
+
+// DeletedRefs reads the deleted branches, by name.
+func (r Reader) DeletedRefs() ([]Ref, error) { return r.refs(`kind = 'deleted' ORDER BY name`) }
+
+func (r Reader) refs(where string) (refs []Ref, err error) {
 	var ref Ref
-	err = r.c.scan(`SELECT kind, name, iif(layer = twin, layer), created, origin, born, horizon FROM vfs_refs ORDER BY created, layer`, nil,
+	err = r.c.scan(`SELECT kind, name, iif(layer = twin, layer), created, origin, born, horizon FROM vfs_refs WHERE `+where, nil,
 		[]any{&ref.Kind, &ref.Name, (*int64)(&ref.Layer), &ref.Created, &ref.Origin, &ref.Born, &ref.Horizon}, func() error {
 			refs = append(refs, ref)
 			return nil
@@ -44,6 +54,11 @@ func (tx *Tx) PutRef(ref Ref) error {
 	tx.s.folds.touch(ref.Layer)
 	return tx.c.exec(`INSERT OR REPLACE INTO vfs_refs VALUES (?, ?, ?, ?, ?, ?, ?)`,
 		ref.Kind, ref.Name, ref.Layer, ref.Created, ref.Origin, ref.Born, ref.Horizon)
+}
+
+// RenameRef gives a ref another kind and name, which must be free. It stays the same tree.
+func (tx *Tx) RenameRef(ref Ref, kind, name string) error {
+	return tx.c.exec(`UPDATE vfs_refs SET kind = ?, name = ? WHERE kind = ? AND name = ?`, kind, name, ref.Kind, ref.Name)
 }
 
 // DeleteRef removes a ref, and what is kept beside its tree. Fold frees its layers.

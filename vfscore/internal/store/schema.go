@@ -30,8 +30,10 @@ func migrations() []migration {
 	return []migration{createTables, format2}
 }
 
-// format2 adds the journal. It is also the first whose pages have stamps, which create and rewrite see to.
-func format2(tx *Tx) error { return tx.c.script(context.Background(), journalSchema) }
+// format2 adds the journal and checkpoints. It is also the first whose pages have stamps, which create and rewrite see to.
+func format2(tx *Tx) error {
+	return tx.c.script(context.Background(), journalSchema+";"+checkpointSchema)
+}
 
 func createTables(tx *Tx) error {
 	id := make([]byte, 16)

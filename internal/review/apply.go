@@ -1,0 +1,135 @@
+package review
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/durafs/durafs/internal/api"
+	"github.com/durafs/durafs/vfscore"
+)
+
+// Apply brings a tree's changes into the branch that opts names, unless conflicts stop it. All of it happens, or none.
+func Apply(ctx context.Context, ws *vfscore.Workspace, from vfscore.Ref, opts api.ApplyOptions) (result api.Applied, err error) {
+	plan := func(trees *vfscore.ThreeWay) (*vfscore.Plan, error) {
+		c, err := findChanges(ctx, trees, opts.Selection)
+		if err != nil {
+			return nil, err
+		}
+		p := newPlanning(c, opts, cmp.Or(from.Snapshot, from.Branch, api.MainBranch))
+		if err := p.run(); err != nil {
+			return nil, err
+		}
+		if result = p.outcome(); !result.Applied || !p.takesAnything() {
+			return nil, nil
+		}
+		return &vfscore.Plan{Change: p.writes.carryOut, LeftOut: p.leftOut, Cause: "apply " + cmp.Or(api.Selector(from), ":"+api.MainBranch)}, nil
+	}
+	if opts.DryRun {
+		err = ws.Compare(from, vfscore.Ref{Branch: opts.Into}, func(trees *vfscore.ThreeWay) error {
+			_, err := plan(trees)
+			return err
+		})
+		return result, err
+	}
+	checkpoint, err := ws.Apply(ctx, from, opts.Into, plan)
+	result.Checkpoint = checkpoint
+	return result, err
+}
+
+// planning works out what an apply writes.
+type planning struct {
+	*changes
+	opts api.ApplyOptions
+	// source names the applied tree, in markers and in the names of what is kept beside the branch's own.
+	source string
+	writes *writes
+
+	// puts wait for their folders until all removals are known.
+	puts []put
+	// detours has, for each path that is in the way, where its rival goes instead. That is nowhere if it is empty.
+	detours map[string]string
+	// ourRenames is Into's, and theirRenames From's. Few applies need them.
+	ourRenames, theirRenames func() (map[string]version, error)
+
+	conflicts map[string]api.ApplyConflict
+	hunkBytes int
+	refs      []api.RefChange
+	done      map[string]string // the status of each file that changes
+}
+
+func newPlanning(c *changes, opts api.ApplyOptions, source string) *planning {
+	p := &planning{
+		changes: c, opts: opts, source: source, writes: newWrites(c.Into),
+		detours: map[string]string{}, conflicts: map[string]api.ApplyConflict{}, refs: []api.RefChange{}, done: map[string]string{},
+	}
+	p.theirRenames = sync.OnceValues(func() (map[string]version, error) { return findRenames(c.From, c.files) })
+	p.ourRenames = sync.OnceValues(func() (map[string]version, error) {
+		list, err := c.IntoChanges(c.ctx, func(path string, kind vfscore.Kind) (bool, error) {
+			if topGitDir(path) != "" {
+				return true, nil
+			}
+			return c.ignores.covers(path, kind)
+		})
+		if err != nil {
+			return nil, err
+		}
+		return findRenames(c.From, list)
+	})
+	return p
+}
+
+func (p *planning) run() error {
+	if err := p.mergeFiles(); err != nil {
+		return err
+	}
+	for _, r := range p.repos {
+		if err := p.joinRepository(r); err != nil {
+			return err
+		}
+	}
+	return p.arrange()
+}
+
+// takesAnything also counts the changes that the branch has already, since they are not to be listed again.
+func (p *planning) takesAnything() bool {
+	if len(p.writes.byPath) > 0 || slices.ContainsFunc(p.files, func(a vfscore.Alteration) bool { return isLeaf(a.After) || a.Before.Kind != 0 }) {
+		return true
+	}
+	left := map[string]bool{}
+	for _, path := range p.leftOut {
+		left[path] = true
+	}
+	return slices.ContainsFunc(p.repos, func(r *repository) bool {
+		return slices.ContainsFunc(r.changed, func(a vfscore.Alteration) bool { return !left[a.Path] })
+	})
+}
+
+func (p *planning) outcome() api.Applied {
+	result := api.Applied{Files: []api.AppliedFile{}, Conflicts: []api.ApplyConflict{}, Refs: p.refs, LeftOut: p.report}
+	for _, path := range slices.Sorted(maps.Keys(p.done)) {
+		result.Files = append(result.Files, api.AppliedFile{Status: p.done[path], Path: wirePath(path)})
+	}
+	for _, path := range slices.Sorted(maps.Keys(p.conflicts)) {
+		result.Conflicts = append(result.Conflicts, p.conflicts[path])
+	}
+	result.Applied = !p.opts.DryRun && !result.Stopped()
+	return result
+}
+
+// settlement returns how a conflict at a path is settled, if it is. What git ignores is there because
+// it was asked for, so From wins that unless Into is to.
+func (p *planning) settlement(path string, kind vfscore.Kind) (string, error) {
+	if p.opts.Prefer != "" {
+		return p.opts.Prefer, nil
+	}
+	if ignored, err := p.ignores.covers(path, kind); ignored || err != nil {
+		return api.PreferFrom, err
+	}
+	if p.opts.Markers {
+		return api.SettledBoth, nil
+	}
+	return "", nil
+}

@@ -1,0 +1,208 @@
+package vfscore
+
+import (
+	"context"
+	"slices"
+
+	"github.com/durafs/durafs/vfscore/internal/store"
+)
+
+// Paths reads a tree by path, as an [Instant] does.
+type Paths interface {
+	State(path string) (State, error)
+	List(path string) ([]Entry, error)
+	Chunk(h Hash) ([]byte, error)
+}
+
+// ThreeWay is two trees and their base, which is the last state that they shared, as they were
+// committed at one instant. It is for one goroutine, and works only during the call that gave it.
+type ThreeWay struct {
+	Base, From, Into Paths
+
+	base, from *pathReader
+	into       *remembering
+	bases      []store.Layer
+	others     []side // the bases after the first
+	rev        int64
+	// theirs is what FromChanges found.
+	theirs *delta
+}
+
+// Alteration is a path that one side of a ThreeWay has changed since the base, in more than its times and owner.
+type Alteration struct {
+	Path          string
+	Before, After State
+	// MovedFrom is the path at which the base has the same node, if the side has nothing there now.
+	MovedFrom string
+	// Skipped says that it was not looked into. Only the Kinds of its states are set.
+	Skipped bool
+	// Disputed says that the trees have several bases, which differ here. So nobody can say which side changed it.
+	Disputed bool
+}
+
+// Compare commits, and runs read on two trees and their base. It takes no lock, and changes nothing.
+func (w *Workspace) Compare(from, into Ref, read func(*ThreeWay) error) error {
+	if err := w.catchUp(); err != nil {
+		return err
+	}
+	return w.readStore(func(r store.Reader) error {
+		source, err := find(r, from)
+		if err != nil {
+			return err
+		}
+		_, err = w.threeWay(r, source.Layer, into, read)
+		return err
+	})
+}
+
+var errOneTree = invalid("name two different trees")
+
+// threeWay runs read on a layer's tree and a ref's.
+func (w *Workspace) threeWay(r store.Reader, from store.LayerID, into Ref, read func(*ThreeWay) error) (*ThreeWay, error) {
+	target, err := find(r, into)
+	if err != nil {
+		return nil, err
+	}
+	if target.Layer == from && target.Kind == store.KindBranch {
+		return nil, errOneTree
+	}
+	fromSide, fromTop, err := sideAt(r, from)
+	if err != nil {
+		return nil, err
+	}
+	intoSide, intoTop, err := sideAt(r, target.Layer)
+	if err != nil {
+		return nil, err
+	}
+	c := &ThreeWay{from: newPathReader(fromSide, w.id), into: remember(newPathReader(intoSide, w.id), target.Born)}
+	if c.bases, err = r.MergeBases(fromTop, intoTop); err != nil {
+		return nil, err
+	}
+	bases, err := baseSides(c.bases, func(id store.LayerID) (side, store.Layer, error) { return sideAt(r, id) })
+	if err != nil {
+		return nil, err
+	}
+	if _, c.rev, err = r.Present(); err != nil {
+		return nil, err
+	}
+	c.base, c.others = newPathReader(bases[0], w.id), bases[1:]
+	c.Base, c.From, c.Into = c.base, c.from, c.into
+	for _, reader := range []*pathReader{c.base, c.from, c.into.pathReader} {
+		defer reader.end()
+	}
+	return c, read(c)
+}
+
+// FromChanges lists what From has changed, each folder before what lies in it. Its cost follows what has
+// changed, not the size of the trees. It asks skip about each path that may have, with the kind that From gives it,
+// or else the base. If that says yes, all that lies under the path is left out.
+func (c *ThreeWay) FromChanges(ctx context.Context, skip func(path string, kind Kind) (bool, error)) (list []Alteration, err error) {
+	c.theirs, list, err = c.changes(ctx, c.from, skip)
+	return list, err
+}
+
+// IntoChanges is FromChanges for Into.
+func (c *ThreeWay) IntoChanges(ctx context.Context, skip func(path string, kind Kind) (bool, error)) ([]Alteration, error) {
+	_, list, err := c.changes(ctx, c.into.pathReader, skip)
+	return list, err
+}
+
+func (c *ThreeWay) changes(ctx context.Context, of *pathReader, skip func(string, Kind) (bool, error)) (*delta, []Alteration, error) {
+	m := merging{base: c.base.in, from: of.in, pace: ctx.Err, skip: skip}
+	root, err := m.changesSince(c.others)
+	if err != nil {
+		return nil, nil, err
+	}
+	d := differ{before: c.base.in, after: of.in, removed: map[int64][]*pathDelta{}}
+	d.flatten(nil, "/", root)
+	d.pairRenames()
+	var list []Alteration
+	for _, p := range d.paths {
+		a, err := c.alteration(of, p)
+		if err == nil {
+			err = ctx.Err()
+		}
+		if err != nil {
+			return nil, nil, err
+		}
+		if a.Skipped || a.Disputed || !a.Before.Like(a.After) {
+			list = append(list, a)
+		}
+	}
+	return root, list, nil
+}
+
+func (c *ThreeWay) alteration(of *pathReader, p *pathDelta) (a Alteration, err error) {
+	a = Alteration{Path: p.path[1:], Skipped: p.skipped, Disputed: p.disputed}
+	if p.partner != nil && p.after != nil {
+		a.MovedFrom = p.partner.path[1:]
+	}
+	state := func(r *pathReader, n *store.Node) (State, error) {
+		switch {
+		case n == nil:
+			return State{}, nil
+		case p.skipped:
+			return State{Kind: Kind(n.Kind)}, nil
+		}
+		return r.state(n)
+	}
+	if a.Before, err = state(c.base, p.before); err != nil {
+		return a, err
+	}
+	a.After, err = state(of, p.after)
+	return a, err
+}
+
+// remembering is a reader that can tell later whether its answers still hold.
+type remembering struct {
+	*pathReader
+	born   int64
+	states map[string]State
+	lists  map[string][]Entry
+}
+
+func remember(r *pathReader, born int64) *remembering {
+	return &remembering{r, born, map[string]State{}, map[string][]Entry{}}
+}
+
+func (r *remembering) State(path string) (State, error) {
+	if s, known := r.states[path]; known {
+		return s, nil
+	}
+	s, err := r.pathReader.State(path)
+	if err == nil {
+		r.states[path] = s
+	}
+	return s, err
+}
+
+func (r *remembering) List(path string) ([]Entry, error) {
+	entries, err := r.pathReader.List(path)
+	if err == nil {
+		r.lists[path] = slices.Clone(entries)
+	}
+	return entries, err
+}
+
+// verify fails with ErrMoved unless a later state of the tree gives the same answers.
+func (r *remembering) verify(now Paths) error {
+	for path, then := range r.states {
+		s, err := now.State(path)
+		if err != nil {
+			return err
+		}
+		if !s.Like(then) {
+			return atPath(path, ErrMoved)
+		}
+	}
+	for path, then := range r.lists {
+		entries, err := now.List(path)
+		if err != nil {
+			return err
+		}
+		if !slices.EqualFunc(entries, then, func(a, b Entry) bool { return a.Name == b.Name && a.Kind == b.Kind }) {
+			return atPath(path, ErrMoved)
+		}
+	}
+	return nil
+}
