@@ -9,6 +9,7 @@ import (
 	"github.com/durafs/durafs/bench/internal/overhead"
 	"github.com/durafs/durafs/bench/internal/replicating"
 	"github.com/durafs/durafs/bench/internal/report"
+	"github.com/durafs/durafs/bench/internal/reviewing"
 	"github.com/durafs/durafs/bench/internal/running"
 	"github.com/durafs/durafs/bench/internal/scaling"
 	"github.com/durafs/durafs/bench/internal/searching"
@@ -38,6 +39,18 @@ func (b *benchmark) measureHistory(ctx context.Context, _ *target.Daemon) error 
 
 func (b *benchmark) measureGrowth(ctx context.Context, _ *target.Daemon) error {
 	return b.addSuite(func(dir string) (*report.Suite, error) { return history.Growth(ctx, dir, 1, 7*b.opts.rounds) })
+}
+
+func (b *benchmark) measureCheckpoints(ctx context.Context, _ *target.Daemon) error {
+	return b.addSuite(func(dir string) (*report.Suite, error) {
+		return history.Checkpoints(ctx, dir, history.GoalBranches, 3*b.opts.rounds)
+	})
+}
+
+func (b *benchmark) measureReview(ctx context.Context, d *target.Daemon) error {
+	return b.addSuite(func(dir string) (*report.Suite, error) {
+		return reviewing.Measure(ctx, dir, d, reviewing.GoalFiles, b.opts.rounds)
+	})
 }
 
 func (b *benchmark) measureStalls(ctx context.Context, _ *target.Daemon) error {

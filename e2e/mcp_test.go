@@ -35,7 +35,7 @@ func TestMCPToolsSayWhatTheyDo(t *testing.T) {
 			}
 		}
 		equal(t, "the tools, by read-only and destructive", fmt.Sprint(effects),
-			"map[false false: snapshot false true: delete edit exec restore write true false: "+readingTools+"]")
+			"map[false false: snapshot false true: delete edit exec restore undo write true false: "+readingTools+"]")
 	})
 }
 
@@ -152,7 +152,7 @@ func TestMCPAuthorityIsFixedAtTheStart(t *testing.T) {
 	a = u.stdioAgent("ws", "--backend", "box")
 	u.configure("[backends.box]\ntype = 'shell'")
 	a.fails("exec", args{"source": "rm f"}, "nothing was run")
-	equal(t, "the tools with no backend", u.stdioAgent("ws", "--backend", "").toolNames(), "delete diff edit find grep ls read restore snapshot write")
+	equal(t, "the tools with no backend", u.stdioAgent("ws", "--backend", "").toolNames(), "delete diff edit find grep ls read restore snapshot undo write")
 	equal(t, "the file", u.run("fs", "cat", "ws", "f"), "kept")
 }
 
@@ -168,7 +168,7 @@ func TestMCPHasTheRightsOfItsToken(t *testing.T) {
 		}
 	}
 	a := u.httpAgent(url, "ws", writer)
-	equal(t, "the tools of a token with no backend", a.toolNames(), "delete diff edit find grep ls read restore snapshot write")
+	equal(t, "the tools of a token with no backend", a.toolNames(), "delete diff edit find grep ls read restore snapshot undo write")
 	equal(t, "a reader's tools", u.httpAgent(url, "ws", reader).toolNames(), readingTools)
 	elsewhere.env = []string{"DURAFS_TOKEN=" + reader}
 	equal(t, "its tools on stdio", elsewhere.stdioAgent("ws", "--server", url).toolNames(), readingTools)

@@ -203,3 +203,37 @@ func TestMCPResultsLeadToTheRest(t *testing.T) {
 	contains(t, "a run's output", a.use("exec", args{"source": "seq 50000"}), "1\n2\n3\n", "send it to a file", "50000\n[exit status 0]")
 	contains(t, "a run's result", a.use("exec", args{"backend": "js", "source": `export default () => "x".repeat(1e5)`}), "return less")
 }
+
+func TestMCPAgentsUndoTheirStepsAndTakeOthersWork(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	u.put("ws", "f", "1\n2\n3\n")
+	u.run("fork", "ws", "a")
+	u.run("fork", "ws", "b")
+	a, b := u.stdioAgent("ws:a"), u.stdioAgent("ws:b")
+	for i, each := range []agent{a, b} {
+		each.use("edit", args{"path": "f", "old_text": []string{"1", "3"}[i], "new_text": []string{"a", "b"}[i]})
+		each.use("snapshot", args{"name": "before"})
+	}
+	b.use("write", args{"path": "g", "content": "g"})
+	b.use("exec", args{"source": "rm f"})
+	b.fails("edit", args{"path": "f", "old_text": "2", "new_text": ""})
+	contains(t, "the undo", b.use("undo", nil), "rm f")
+	contains(t, "the next", b.use("undo", nil), "tool write: g")
+	b.use("undo", args{"redo": true})
+	contains(t, "the diff", b.use("diff", args{"from": "before", "names_only": true}), "added g")
+	b.use("restore", args{"snapshot": "before"})
+	equal(t, "b's own snapshot", u.run("fs", "cat", "ws:b", "f"), "1\n2\nb\n")
+
+	u.run("apply", "ws:a")
+	contains(t, "the update", b.use("update", nil), "merged f")
+	contains(t, "the review", b.use("review", nil), " a\n 2\n-3\n+b")
+	u.put("ws", "f", "a\n2\nmain\n")
+	b.fails("update", nil, "markers=true", "main")
+	contains(t, "with markers", b.use("update", args{"markers": true}), "marked in the file")
+
+	u.run("delete", "ws:b")
+	b.fails("undo", nil, "undelete")
+	u.run("undelete", "ws:b")
+	contains(t, "the file", b.use("read", args{"path": "f"}), "<<<<<<< b")
+}

@@ -56,6 +56,11 @@ func longChanges() map[string]func(d *drafted) error {
 	return map[string]func(*drafted) error{
 		"restore": func(d *drafted) error { return second(d.ws.Restore(d.t.Context(), "main", "new")) },
 		"merge":   func(d *drafted) error { return second(d.ws.Merge(d.t.Context(), branch("new"), "main", 0)) },
+		"apply": func(d *drafted) error {
+			return second(d.ws.Apply(d.t.Context(), branch("new"), "main", func(c *vfscore.ThreeWay) (*vfscore.Plan, error) {
+				return take(d.t, c, func(path string) bool { return path == "old/0" }) // so that it writes a base too
+			}))
+		},
 		"edit": func(d *drafted) error {
 			return d.Edit(func(e *vfscore.Edit) error {
 				err := errors.Join(e.Put("old", vfscore.State{}), e.Put("loose", vfscore.State{}),

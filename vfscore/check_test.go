@@ -38,7 +38,7 @@ func TestCheckFindsDamageThatOnlyAMergeBaseHas(t *testing.T) {
 	f := newFixture(t, manual())
 	f.play(`put main x old; fork main a; put main x ours; put a x theirs`)
 	f.tamper(`DELETE FROM vfs_chunks WHERE layer = 1`)
-	f.wantProblem(`kept for merges (layer 1) is damaged at "/x"`)
+	f.wantProblem(`kept for merges or to undo (layer 1) is damaged at "/x"`)
 }
 
 func TestCheckFindsADamagedRowThatNoTreeSees(t *testing.T) {

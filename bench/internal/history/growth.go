@@ -32,6 +32,10 @@ type cost struct {
 	sample   func(context.Context, *subject) (time.Duration, error)
 }
 
+func (c cost) on(s *subject) report.Sample {
+	return func(ctx context.Context) (time.Duration, error) { return c.sample(ctx, s) }
+}
+
 func shapes() []shape {
 	log, check := cost{"log", maxGrowth, timeLog}, cost{"check", maxGrowth, timeCheck}
 	changes := []cost{
@@ -78,13 +82,10 @@ func (sh shape) compare(ctx context.Context, suite *report.Suite, rounds int, sm
 		}
 	}
 	for _, c := range sh.costs {
-		on := func(s *subject) report.Sample {
-			return func(ctx context.Context) (time.Duration, error) { return c.sample(ctx, s) }
-		}
 		comparison := report.Comparison{
 			Title: fmt.Sprintf("%s, with %d %s", c.title, sh.size, sh.unit), Baseline: fmt.Sprint("with ", sh.size/10), MaxRatio: c.maxRatio,
 		}
-		if err := suite.CompareSamples(ctx, rounds, comparison, on(small), on(large)); err != nil {
+		if err := suite.CompareSamples(ctx, rounds, comparison, c.on(small), c.on(large)); err != nil {
 			return err
 		}
 	}

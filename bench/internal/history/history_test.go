@@ -17,6 +17,7 @@ func TestEveryTrialRunsAndASmallRunIsNotJudged(t *testing.T) {
 			return Measure(t.Context(), dir, Size{Files: 300, Snapshots: 4, Forks: 2, Rounds: 2})
 		}},
 		{"check, with 20 nested folders", 15, func(dir string) (*report.Suite, error) { return Growth(t.Context(), dir, 100, 1) }},
+		{"reading every file of a branch", 7, func(dir string) (*report.Suite, error) { return Checkpoints(t.Context(), dir, 2, 1) }},
 		{"during a push of 200 paths", 3, func(dir string) (*report.Suite, error) { return Stalls(t.Context(), dir, 200, 1) }},
 	} {
 		measured, err := c.measure(t.TempDir())

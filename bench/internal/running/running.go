@@ -4,11 +4,13 @@ package running
 
 import (
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"net"
 	"os/exec"
+	"strings"
 
 	"github.com/durafs/durafs/bench/internal/host"
 	"github.com/durafs/durafs/bench/internal/report"
@@ -58,7 +60,25 @@ func Measure(ctx context.Context, d *target.Daemon, rounds int) (*report.Suite, 
 			suite.Compare(ctx, rounds, report.Comparison{Title: fmt.Sprintf("%s, %d with no pause", r.Backend, inARow), Baseline: "bwrap"},
 				trial(inARow, bare), trial(inARow, run)))
 	}
-	return suite, errors.Join(errs...)
+	return suite, errors.Join(append(errs, measureCheckpoint(ctx, suite, d, client, 9*rounds))...)
+}
+
+// measureCheckpoint compares a run that takes one, since a file has changed, with a run on a snapshot, which takes none.
+func measureCheckpoint(ctx context.Context, suite *report.Suite, d *target.Daemon, c *client.Client, rounds int) error {
+	branch, snapshot := c.Workspace(api.Ref{Name: "bench"}), c.Workspace(api.Ref{Name: "bench", Tree: api.Tree{Snapshot: "still"}})
+	_, err := branch.Snapshot(ctx, "still")
+	for _, backend := range []string{runner.Shell, runner.Native} {
+		trial := func(ws client.Workspace) report.Trial {
+			return func(ctx context.Context) (func() error, error) {
+				_, err := branch.Put(ctx, "changed", strings.NewReader(rand.Text()), api.PutOptions{})
+				_, statusErr := branch.Status(ctx) // which commits, as the end of a run does
+				return func() error { return runOnce(ctx, ws, runner.Request{Backend: backend, Source: "true"}) }, errors.Join(err, statusErr, d.Rest(ctx))
+			}
+		}
+		comparison := report.Comparison{Title: backend + ", with a new checkpoint", Baseline: "with none", MaxRatio: 1.1}
+		err = errors.Join(err, suite.Compare(ctx, rounds, comparison, trial(snapshot), trial(branch)))
+	}
+	return err
 }
 
 func runOnce(ctx context.Context, ws client.Workspace, r runner.Request) error {

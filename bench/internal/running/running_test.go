@@ -22,7 +22,7 @@ func TestEveryBackendIsMeasured(t *testing.T) {
 		t.Fatal(err)
 	}
 	suite, err := Measure(t.Context(), d, 1)
-	if err = errors.Join(err, d.Close(context.Background())); err != nil || len(suite.Comparisons) != 6 {
+	if err = errors.Join(err, d.Close(context.Background())); err != nil || len(suite.Comparisons) != 8 {
 		t.Fatalf("%+v, %v", suite, err)
 	}
 }

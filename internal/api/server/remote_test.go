@@ -261,6 +261,7 @@ func TestEachRouteKeepsToItsToken(t *testing.T) {
 		requests[step[0]] = step
 	}
 	call("writer", "POST", "/v1/workspaces/demo/exec", requests["POST /v1/workspaces/{ws}/exec"][2]) // a run to aim at
+	before, _ := ws.Stats()
 	for _, r := range routes() {
 		method, path, _ := strings.Cut(r.pattern, " ")
 		want := func(status int, token, workspace string) {
@@ -292,7 +293,7 @@ func TestEachRouteKeepsToItsToken(t *testing.T) {
 			t.Errorf("a diff with %s: %d %s", other, w.Code, w.Body)
 		}
 	}
-	if stats, err := ws.Stats(); err != nil || stats.Rev != 1 {
+	if stats, err := ws.Stats(); err != nil || stats.Rev != before.Rev {
 		t.Errorf("the refused calls left %+v: %v", stats, err)
 	}
 }

@@ -2,8 +2,6 @@ package server
 
 import (
 	"cmp"
-	"errors"
-	"io/fs"
 	"path"
 
 	"github.com/durafs/durafs/internal/api"
@@ -64,7 +62,7 @@ func serveUndo(c *call) error {
 		return err
 	}
 	// The branch's last step may have been its delete.
-	if undeleted := c.undelete("", func(api.Ref) any { return api.Reverted{Undeleted: true} }); !errors.Is(undeleted, fs.ErrNotExist) {
+	if undeleted := c.undelete("", func(api.Ref) any { return api.Reverted{Undeleted: true} }); codeOf(undeleted) != api.CodeNotFound {
 		return undeleted
 	}
 	return err
@@ -93,12 +91,11 @@ func (c *call) undelete(as string, describe func(api.Ref) any) error {
 	if err != nil {
 		return err
 	}
-	branch := ref.Tree.Branch
-	if branch == "" || ref.Tree.Snapshot != "" {
-		return api.Errorf(api.CodeNotFound, "there is no deleted branch %s: only a branch can be brought back, named as WS:BRANCH", ref)
-	}
-	ref.Tree = api.Tree{}
-	return c.holdRef(ref, false, func(h Hold) error {
+	return c.holdRef(api.Ref{Name: ref.Name, Path: ref.Path}, false, func(h Hold) error {
+		branch := ref.Tree.Branch
+		if branch == "" || ref.Tree.Snapshot != "" {
+			return api.Errorf(api.CodeNotFound, "there is no deleted branch %s: only a branch can be brought back, named as WS:BRANCH", ref)
+		}
 		ref.Tree.Branch = cmp.Or(as, branch)
 		return c.answer(describe(ref), h.Workspace.Undelete(branch, ref.Tree.Branch))
 	})
