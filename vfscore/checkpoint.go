@@ -22,6 +22,13 @@ type Checkpoint struct {
 // maxCause is the length to which a checkpoint's cause is cut.
 const maxCause = 200
 
+func shortCause(cause string) string {
+	if len(cause) <= maxCause {
+		return cause
+	}
+	return strings.ToValidUTF8(cause[:maxCause], "") + "…"
+}
+
 func checkpointOf(s store.Checkpoint) Checkpoint {
 	return Checkpoint{Name: s.Name(), Created: time.Unix(0, s.Created), Cause: s.Cause, Undone: s.Undone}
 }
@@ -33,7 +40,16 @@ func checkpointOf(s store.Checkpoint) Checkpoint {
 // is kept for more than seven days, and the oldest go sooner if a change needs their space.
 // A workspace that has no space left, or is [Workspace.Outdated], takes none.
 func (w *Workspace) Checkpoint(branch, cause string) error {
-	_, err := w.checkpointWith(Ref{Branch: branch}, func(*history) (string, error) { return cause, nil })
+	_, err := w.checkpointWith(Ref{Branch: branch}, func(*history) (store.Checkpoint, error) { return store.Checkpoint{Cause: cause}, nil })
+	return err
+}
+
+// CheckpointForMerge is Checkpoint before a [Workspace.Merge] from a tree. After an Undo, that tree can be merged again.
+func (w *Workspace) CheckpointForMerge(branch, cause string, from Ref) error {
+	_, err := w.checkpointWith(Ref{Branch: branch}, func(h *history) (store.Checkpoint, error) {
+		source, err := find(h.Reader, from)
+		return store.Checkpoint{Cause: cause, Source: source.Born}, err
+	})
 	return err
 }
 
@@ -48,16 +64,16 @@ func (t *Tree) StageAtCheckpoint(branch string, change func(*Edit) (cause string
 	if err := t.w.track(); err != nil {
 		return err
 	}
-	taken, err := t.w.checkpointWith(Ref{Branch: branch}, func(h *history) (_ string, err error) {
+	taken, err := t.w.checkpointWith(Ref{Branch: branch}, func(h *history) (point store.Checkpoint, err error) {
 		if d := t.w.draft; d != nil && d.branch == t.ref && d.readsNotes {
-			return "", errNotesInUse
+			return point, errNotesInUse
 		}
 		e := t.w.newEdit(h.Tx)
 		if e.pathReader, err = t.read(h.Reader); err != nil {
-			return "", err
+			return point, err
 		}
 		err = t.w.runMetered(e, stage)
-		return cause, err
+		return store.Checkpoint{Cause: cause}, err
 	})
 	switch {
 	case errors.Is(err, errNotesInUse):
@@ -74,10 +90,10 @@ func (t *Tree) StageAtCheckpoint(branch string, change func(*Edit) (cause string
 var errNotesInUse = errors.New("a draft reads the notes")
 
 // checkpointWith takes a checkpoint after other work in the same transaction, or else does neither.
-func (w *Workspace) checkpointWith(branch Ref, first func(*history) (cause string, err error)) (taken bool, err error) {
+func (w *Workspace) checkpointWith(branch Ref, first func(*history) (store.Checkpoint, error)) (taken bool, err error) {
 	err = w.withBranches([]Ref{branch}, func() error {
 		taken, err = w.ifRoom(func(h *history) error {
-			cause, err := first(h)
+			point, err := first(h)
 			if err != nil {
 				return err
 			}
@@ -85,7 +101,7 @@ func (w *Workspace) checkpointWith(branch Ref, first func(*history) (cause strin
 			if err != nil {
 				return err
 			}
-			_, err = h.checkpoint(frozen, store.Checkpoint{Cause: cause})
+			_, err = h.checkpoint(frozen, point)
 			return err
 		})
 		return err
@@ -115,10 +131,7 @@ func (h *history) checkpoint(frozen store.Ref, point store.Checkpoint) (name str
 	if !h.w.store.KeepsPast() {
 		return h.keep(frozen, "before-change")
 	}
-	if len(point.Cause) > maxCause {
-		point.Cause = strings.ToValidUTF8(point.Cause[:maxCause], "") + "…"
-	}
-	point.Tree, point.Created = frozen.Born, h.w.limits.now().UnixNano()
+	point.Tree, point.Created, point.Cause = frozen.Born, h.w.limits.now().UnixNano(), shortCause(point.Cause)
 	if point.Number, err = h.sameCheckpoint(frozen); err != nil {
 		return "", err
 	}

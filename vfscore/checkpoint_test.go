@@ -51,23 +51,84 @@ func TestUndoGoesBackStepByStepAndRedoForward(t *testing.T) {
 		f.put(root, "passing", nil)
 		ok(t, f.Unlink(root, "passing"))
 
-		expect.Equal(t, "the step", expect.Value(f.ws.Undo(t.Context(), "main")).To.Cause, "b")
+		expect.Equal(t, "the step", expect.Value(f.ws.Undo(t.Context(), "main", nil)).To.Cause, "b")
 		f.wantNames("a")
 		f.reopen()
-		ok(t, second(f.ws.Undo(t.Context(), "main")))
+		ok(t, second(f.ws.Undo(t.Context(), "main", nil)))
 		f.wantNames()
-		wantError(t, second(f.ws.Undo(t.Context(), "main")), fs.ErrNotExist)
-		ok(t, errors.Join(second(f.ws.Redo(t.Context(), "main")), second(f.ws.Redo(t.Context(), "main"))))
+		wantError(t, second(f.ws.Undo(t.Context(), "main", nil)), fs.ErrNotExist)
+		ok(t, errors.Join(second(f.ws.Redo(t.Context(), "main", nil)), second(f.ws.Redo(t.Context(), "main", nil))))
 		f.wantNames("a", "b")
-		wantError(t, second(f.ws.Redo(t.Context(), "main")), fs.ErrNotExist)
+		wantError(t, second(f.ws.Redo(t.Context(), "main", nil)), fs.ErrNotExist)
 
-		undone := expect.Value(f.ws.Undo(t.Context(), "main"))
+		undone := expect.Value(f.ws.Undo(t.Context(), "main", nil))
 		f.step("c")
-		expect.ErrorWith(t, second(f.ws.Redo(t.Context(), "main")), "restore "+undone.Kept)
+		expect.ErrorWith(t, second(f.ws.Redo(t.Context(), "main", nil)), "restore "+undone.Kept)
 		f.wantNames("a", "c")
 		ok(t, second(f.ws.Restore(t.Context(), "main", undone.Kept)))
 		f.wantNames("a", "b")
 	})
+}
+
+func TestUndoOfSomePathsGoesOnBack(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, manual())
+	file := f.put(root, "f", []byte{0})
+	for i := range byte(3) {
+		f.step(fmt.Sprint(i))
+		f.write(file, []byte{i + 1}, 0)
+	}
+	for i := range byte(3) {
+		ok(t, errors.Join(second(f.ws.Undo(t.Context(), "main", nil, "f")), f.ws.Checkpoint("main", "a look")))
+		f.wantContent(file, []byte{2 - i})
+	}
+	f.wantNames("0", "1", "2", "f")
+	wantError(t, second(f.ws.Redo(t.Context(), "main", nil)), fs.ErrNotExist)
+}
+
+func TestAnUndoIsAChangeForTheOtherBranches(t *testing.T) {
+	bothWays(t, func(t *testing.T, opts vfscore.Options) {
+		f := newFixture(t, opts)
+		pending := func(from, into, want string) {
+			t.Helper()
+			expect.Equal(t, from+" for "+into, fmt.Sprint(f.pending(from, into)), want)
+		}
+		a := f.fork("main", "a")
+		ok(t, f.ws.Checkpoint("a", "work"))
+		a.put(root, "bad", nil)
+		ok(t, f.ws.CheckpointForMerge("main", "merge", branch("a")))
+		f.merge("a", "main", 1)
+		f.fork("main", "later")
+
+		ok(t, second(f.ws.Undo(t.Context(), "main", nil)))
+		ok(t, second(f.ws.GC(t.Context())))
+		pending("a", "main", "[bad]")
+		pending("later", "main", "[]")
+		pending("main", "later", "[bad]")
+
+		ok(t, errors.Join(second(f.ws.Redo(t.Context(), "main", nil)), f.ws.ForgetPast(), second(f.ws.GC(t.Context()))))
+		pending("a", "main", "[]")
+		pending("main", "a", "[]")
+
+		ok(t, f.ws.Checkpoint("a", "more"))
+		a.put(root, "worse", nil)
+		f.merge("a", "main", 1)
+		ok(t, second(f.ws.Undo(t.Context(), "a", nil)))
+		pending("a", "main", "[worse]")
+		pending("main", "a", "[]")
+	})
+}
+
+func TestAPastThatHoldsLittleOutlastsAWriteThatCannotFit(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, manual())
+	ok(t, f.ws.SetQuota(vfscore.MinQuota))
+	f.step("a")
+	f.fork("main", "gone").put(root, "work", []byte("work"))
+	ok(t, f.ws.Discard(branch("gone")))
+	wantError(t, second(f.Write(f.put(root, "large", nil), noise(1, 2*vfscore.MinQuota), 0)), vfscore.ErrQuota)
+	ok(t, errors.Join(f.ws.Undelete("gone", "gone"), second(f.ws.Undo(t.Context(), "main", nil))))
+	f.wantNames()
 }
 
 func TestSomePathsAreRestoredAlone(t *testing.T) {
@@ -90,7 +151,7 @@ func TestSomePathsAreRestoredAlone(t *testing.T) {
 		f.wantContent(wanted, []byte("old"))
 		wantError(t, second(f.Lookup(dir, "other")), fs.ErrNotExist)
 
-		ok(t, second(f.ws.Undo(t.Context(), "main", "new")))
+		ok(t, second(f.ws.Undo(t.Context(), "main", nil, "new")))
 		f.wantNames("dir", "new", "stays")
 	})
 }
@@ -133,7 +194,7 @@ func TestThePastGivesWayToTheQuota(t *testing.T) {
 	}
 	expect.Equal(t, "deleted branches", len(expect.Value(f.ws.Deleted())), 0)
 	expect.Equal(t, "the newest stay", strings.HasPrefix(f.causes("main"), "19, 18"), true)
-	ok(t, second(f.ws.Undo(t.Context(), "main")))
+	ok(t, second(f.ws.Undo(t.Context(), "main", nil)))
 	f.wantContent(file, noise(18, 1<<20))
 }
 

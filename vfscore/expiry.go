@@ -74,17 +74,34 @@ func (w *Workspace) unused(points []store.Checkpoint) []store.Checkpoint {
 	})
 }
 
-// giveWay deletes some of the past for a change that has no room, and says whether there was any: the
+// giveWay is dropPast for a change that adds data. A past that holds less than a chunk would not help it, and stays.
+func (w *Workspace) giveWay() bool {
+	return w.dropPast(func() bool {
+		w.mu.Lock()
+		rev := w.committed.Rev
+		w.mu.Unlock()
+		if w.smallPast == rev {
+			return false // a refused program tries again and again
+		}
+		if size, err := w.store.PastBytes(); err != nil || size >= ChunkSize {
+			return true
+		}
+		w.smallPast = rev
+		return false
+	})
+}
+
+// dropPast deletes some of the past for a change that has no room, if that is worth it, and says whether it did: the
 // deleted branches, or else the older half of the checkpoints. Their space is still to be reclaimed.
 // The caller is the writer.
-func (w *Workspace) giveWay() bool {
+func (w *Workspace) dropPast(worthIt func() bool) bool {
 	points, deleted, err := w.store.Past()
 	points = w.unused(points)
 	doomed := past{deleted: deleted}
 	if len(deleted) == 0 {
 		doomed.points = points[:(len(points)+1)/2]
 	}
-	if err != nil || len(doomed.points)+len(doomed.deleted) == 0 || w.forget(doomed) != nil {
+	if err != nil || len(doomed.points)+len(doomed.deleted) == 0 || !worthIt() || w.forget(doomed) != nil {
 		return false // the caller reports its own lack of room
 	}
 	w.log.Info("made room", "path", w.Path(), "checkpoints", len(doomed.points), "deleted_branches", len(doomed.deleted))

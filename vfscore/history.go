@@ -115,6 +115,12 @@ func (h *history) descend(l, source store.Layer) (err error) {
 	return h.PutLayer(l)
 }
 
+// descendAlone is descend, on a new line that has no other past.
+func (h *history) descendAlone(l, source store.Layer) error {
+	l.Line, l.Ancestry = h.rev, nil
+	return h.descend(l, source)
+}
+
 // side returns the tree that a ref names, and its top layer.
 func (h *history) side(ref Ref) (side, store.Layer, error) {
 	if h.drafts(ref) {

@@ -66,7 +66,7 @@ func (t *Tree) changeInMargin(op func(stamp) error) error {
 			if err == nil && !more && !t.w.roomy(0) {
 				more, err = t.w.shrink()
 			}
-			more = more || err == nil && t.w.marginIsSpent() && t.w.giveWay()
+			more = more || err == nil && t.w.dropPast(t.w.marginIsSpent)
 			t.w.checkpoint(true)
 			return err
 		})

@@ -98,7 +98,7 @@ func (w *Workspace) deleteTrees(points []store.Checkpoint, rows ...store.Ref) er
 	for _, row := range rows {
 		w.closeTree(refOf(row.Kind, row.Name))
 	}
-	w.foldDue = true
+	w.foldDue, w.smallPast = true, 0 // what a snapshot held may now be the past's alone
 	w.report(w.failure)
 	return nil
 }

@@ -28,6 +28,13 @@ func (w *Workspace) Restore(ctx context.Context, branch, snapshot string) (undo 
 		if err != nil {
 			return err
 		}
+		_, top, err := h.side(t.ref)
+		if err == nil {
+			err = h.descendAlone(top, back.frozen)
+		}
+		if err != nil {
+			return err
+		}
 		undo, err = h.keep(before, "before-restore")
 		return err
 	})
@@ -50,7 +57,12 @@ func (w *Workspace) RestorePaths(ctx context.Context, branch, snapshot string, p
 		case back.changes == 0:
 			return errUnchanged
 		}
-		result, err = h.revert(ctx, t, back, store.Checkpoint{Cause: causeWith("restore "+snapshot, paths)})
+		before, err := h.goBack(ctx, t, back)
+		if err != nil {
+			return err
+		}
+		result.Paths = back.changes
+		result.Kept, err = h.checkpoint(before, store.Checkpoint{Cause: causeWith("restore "+snapshot, paths)})
 		return err
 	})
 	if errors.Is(err, errUnchanged) {
@@ -61,10 +73,10 @@ func (w *Workspace) RestorePaths(ctx context.Context, branch, snapshot string, p
 
 // wayBack is what takes a branch to an earlier state.
 type wayBack struct {
-	source side
-	frozen store.Layer // the source's
-	root   *delta
-	whole  bool // it is not just some paths
+	source, target side
+	frozen         store.Layer // the source's
+	root           *delta
+	whole          bool // it is not just some paths
 	// changes counts the paths that differ in more than their times, and nowhere lists those asked for that neither tree has.
 	changes int
 	nowhere []string
@@ -79,11 +91,10 @@ func (h *history) planRestore(ctx context.Context, t *Tree, snapshot string, pat
 	if back.source, back.frozen, err = h.sideAt(row.Layer); err != nil {
 		return back, err
 	}
-	target, _, err := h.side(t.ref)
-	if err != nil {
+	if back.target, _, err = h.side(t.ref); err != nil {
 		return back, err
 	}
-	c := newComparison(h.pacer(ctx), target, back.source)
+	c := newComparison(h.pacer(ctx), back.target, back.source)
 	if back.whole = len(paths) == 0; back.whole {
 		back.root, err = c.all()
 	} else {
@@ -92,7 +103,7 @@ func (h *history) planRestore(ctx context.Context, t *Tree, snapshot string, pat
 	if err != nil {
 		return back, err
 	}
-	back.changes, err = back.root.dropEqual(c.pace, target, back.source)
+	back.changes, err = back.root.dropEqual(c.pace, back.target, back.source)
 	return back, err
 }
 
@@ -129,16 +140,6 @@ func (h *history) snapshotFor(t *Tree, name string) (store.Ref, error) {
 func (h *history) goBack(ctx context.Context, t *Tree, back wayBack) (before store.Ref, err error) {
 	if before, err = h.freeze(t.ref, true); err != nil {
 		return before, err
-	}
-	if back.whole {
-		_, top, err := h.side(t.ref)
-		if err != nil {
-			return before, err
-		}
-		top.Line, top.Ancestry = h.rev, nil
-		if err := h.descend(top, back.frozen); err != nil {
-			return before, err
-		}
 	}
 	return before, h.apply(ctx, t, back.source, back.root, back.whole)
 }

@@ -36,8 +36,8 @@ type Alteration struct {
 	MovedFrom string
 	// Skipped says that it was not looked into. Only the Kinds of its states are set.
 	Skipped bool
-	// Disputed says that the trees have several bases, which differ here. So nobody can say which side changed it.
-	Disputed bool
+	// Others has the path in the other bases, if the trees have several and those differ here. Before is then one of equals.
+	Others []State
 }
 
 // Compare commits, and runs read on two trees and their base. It takes no lock, and changes nothing.
@@ -125,7 +125,7 @@ func (c *ThreeWay) changes(ctx context.Context, of *pathReader, skip func(string
 		if err != nil {
 			return nil, nil, err
 		}
-		if a.Skipped || a.Disputed || !a.Before.Like(a.After) {
+		if a.Skipped || a.Others != nil || !a.Before.Like(a.After) {
 			list = append(list, a)
 		}
 	}
@@ -133,7 +133,7 @@ func (c *ThreeWay) changes(ctx context.Context, of *pathReader, skip func(string
 }
 
 func (c *ThreeWay) alteration(of *pathReader, p *pathDelta) (a Alteration, err error) {
-	a = Alteration{Path: p.path[1:], Skipped: p.skipped, Disputed: p.disputed}
+	a = Alteration{Path: p.path[1:], Skipped: p.skipped}
 	if p.partner != nil && p.after != nil {
 		a.MovedFrom = p.partner.path[1:]
 	}
@@ -145,6 +145,13 @@ func (c *ThreeWay) alteration(of *pathReader, p *pathDelta) (a Alteration, err e
 			return State{Kind: Kind(n.Kind)}, nil
 		}
 		return r.state(n)
+	}
+	for i := 0; i < len(c.others) && p.disputed; i++ {
+		other, err := newPathReader(c.others[i], c.base.id).State(a.Path)
+		if err != nil {
+			return a, err
+		}
+		a.Others = append(a.Others, other)
 	}
 	if a.Before, err = state(c.base, p.before); err != nil {
 		return a, err

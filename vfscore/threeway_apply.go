@@ -151,7 +151,7 @@ func (a *application) write(ctx context.Context, h *history, t *Tree) (checkpoin
 	if err := a.share(h, t, sourceTop, shared); err != nil {
 		return "", err
 	}
-	return h.checkpoint(before, store.Checkpoint{Cause: a.Cause})
+	return h.checkpoint(before, store.Checkpoint{Cause: a.Cause, Source: a.source.Born})
 }
 
 // verify checks that the plan still holds, and returns the bases as they are stored now.
@@ -164,8 +164,7 @@ func (a *application) verify(h *history, t *Tree, source store.Layer) ([]store.L
 	if err != nil {
 		return nil, err
 	}
-	sameBases := slices.EqualFunc(bases, a.bases, func(x, y store.Layer) bool { return x.Line == y.Line && x.Frozen == y.Frozen })
-	if !sameBases || t.born != a.into.born {
+	if !sameLayers(bases, a.bases) || t.born != a.into.born {
 		return nil, atPath("", ErrMoved)
 	}
 	last, err := h.LastChange(target.view)
@@ -173,6 +172,11 @@ func (a *application) verify(h *history, t *Tree, source store.Layer) ([]store.L
 		return bases, err
 	}
 	return bases, a.into.verify(newPathReader(target, h.w.id))
+}
+
+// sameLayers compares frozen layers by their states, since a fold changes their ids.
+func sameLayers(a, b []store.Layer) bool {
+	return slices.EqualFunc(a, b, func(x, y store.Layer) bool { return x.Line == y.Line && x.Frozen == y.Frozen })
 }
 
 // share makes a state the base of the target and the source, in the last step.
@@ -209,19 +213,24 @@ func (h *history) adopt(id store.LayerID, whole, part store.Layer) error {
 	return h.descend(top, part)
 }
 
-// layOver writes a tree that no ref names: the first base, with some changes of a source. It descends
-// from all the bases. The caller freezes it, so that one which is left half done is never a base.
-func (h *history) layOver(ctx context.Context, bases []store.Layer, source side, changes *delta, rev int64) (l store.Layer, err error) {
-	l = store.Layer{Parent: bases[0].ID, Line: rev, Totals: bases[0].Totals}
-	if l.ID, err = h.NewLayerOver(bases[0].ID); err != nil {
+// openBase starts a tree that no ref names, on a line of its own. It has the files of the first of some
+// layers, and descends from them all. The caller freezes it, so that one which is left half done is never a base.
+func (h *history) openBase(over []store.Layer, line int64) (l store.Layer, err error) {
+	l = store.Layer{Parent: over[0].ID, Line: line, Totals: over[0].Totals}
+	l.ID, err = h.NewLayerOver(over[0].ID)
+	for i := 0; i < len(over) && err == nil; i++ {
+		l.Ancestry, err = h.Inherit(l, over[i])
+	}
+	if err != nil {
 		return l, err
 	}
-	for _, base := range bases {
-		if l.Ancestry, err = h.Inherit(l, base); err != nil {
-			return l, err
-		}
-	}
-	if err := h.PutLayer(l); err != nil {
+	return l, h.PutLayer(l)
+}
+
+// layOver is openBase, with some changes of a source.
+func (h *history) layOver(ctx context.Context, bases []store.Layer, source side, changes *delta, rev int64) (store.Layer, error) {
+	l, err := h.openBase(bases, rev)
+	if err != nil {
 		return l, err
 	}
 	target, _, err := h.sideAt(l.ID)

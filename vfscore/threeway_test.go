@@ -135,7 +135,11 @@ func TestRandomAppliesKeepTheirBase(t *testing.T) {
 					}
 				}
 				if len(next.differences(trees[into])) > 0 && r.IntN(4) == 0 {
-					ok(t, second(f.ws.Undo(t.Context(), into)))
+					ok(t, second(f.ws.Undo(t.Context(), into, nil)))
+					if r.IntN(2) == 0 {
+						ok(t, second(f.ws.Redo(t.Context(), into, nil)))
+						trees[into], bases[other] = next, base
+					}
 				} else {
 					trees[into], bases[other] = next, base
 				}

@@ -137,7 +137,7 @@ func (f *fixture) makeSample() {
 	// Format 2 has checkpoints, deleted branches, and snapshots that share a name.
 	ok(t, errors.Join(f.ws.Snapshot(vfscore.Ref{Branch: "deeper"}, "first"), f.ws.Checkpoint("deeper", "a cause")))
 	f.on(branch("deeper")).put(root, "undone", []byte("undone"))
-	ok(t, second(f.ws.Undo(context.Background(), "deeper")))
+	ok(t, second(f.ws.Undo(context.Background(), "deeper", nil)))
 	ok(t, errors.Join(f.ws.Fork(vfscore.Ref{}, "deleted"), f.ws.Discard(branch("deleted"))))
 }
 

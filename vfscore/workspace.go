@@ -93,6 +93,7 @@ type Workspace struct {
 	pageCache  share  // the writer guards it too
 	planning   bool   // and this, which says that planFolds is running
 	draft      *draft // and the one under way
+	smallPast  int64  // and the revision at which giveWay last found too little to free
 
 	// drafting is held for the whole of a draft. Take it before the writer.
 	drafting sync.Mutex

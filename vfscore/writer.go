@@ -54,10 +54,13 @@ func (w *Workspace) lockWriterBeside(inTheWay func(*draft) bool) error {
 	}
 }
 
+// anyBranch stands, for withBranches, for a branch that is not known yet.
+func anyBranch() Ref { return Ref{Branch: "*"} }
+
 // withBranches is withWriter, for work that freezes, changes or deletes some refs.
 func (w *Workspace) withBranches(refs []Ref, work func() error) error {
 	err := w.lockWriterBeside(func(d *draft) bool {
-		return slices.ContainsFunc(refs, func(ref Ref) bool { return ref.normal() == d.branch })
+		return slices.ContainsFunc(refs, func(ref Ref) bool { return ref.normal() == d.branch || ref == anyBranch() })
 	})
 	if err != nil {
 		return err

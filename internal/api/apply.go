@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -55,6 +56,10 @@ func (a Applied) Notes() (lines []string) {
 			lines = append(lines, r.String())
 		}
 	}
+	if i := slices.IndexFunc(a.Refs, func(r RefChange) bool { return r.Uncommitted && r.Repository == RootRepository }); i >= 0 {
+		name := rawtext.Name(strings.TrimPrefix(string(cmp.Or(a.Refs[i].KeptAs, a.Refs[i].Name)), "refs/heads/"))
+		lines = append(lines, "git: the work of "+name+" is in the files, uncommitted; 'git merge -s ours --no-commit BRANCH' makes your next commit its merge")
+	}
 	return append(lines, a.LeftOut.Lines()...)
 }
 
@@ -102,14 +107,14 @@ func (c ApplyConflict) Lines(from, into string) []string {
 		what += "; " + c.Why
 	}
 	switch {
+	case c.KeptAs != "":
+		what += "; the version of " + from + " is " + rawtext.Name(string(c.KeptAs[1:]))
 	case c.Settled == PreferFrom:
 		what += "; " + from + " wins"
 	case c.Settled == PreferInto:
 		what += "; " + into + " wins"
 	case c.Settled == SettledMarkers:
 		what += "; marked in the file"
-	case c.KeptAs != "":
-		what += "; the version of " + from + " is " + rawtext.Name(string(c.KeptAs[1:]))
 	case c.Settled == SettledBoth:
 		what += "; the file is kept"
 	}
@@ -155,6 +160,8 @@ type RefChange struct {
 	// KeptAs is the ref that has the applied tree's commit, and Why the reason that this one does not.
 	KeptAs rawtext.String `json:"kept_as,omitempty"`
 	Why    string         `json:"why,omitempty"`
+	// Uncommitted says that the applied tree had this commit checked out, and the branch has another. So its changes arrive as changes of the files.
+	Uncommitted bool `json:"uncommitted,omitempty"`
 }
 
 // String returns one line that is safe for a terminal.

@@ -56,6 +56,8 @@ type Difference struct {
 type Restored struct {
 	// Undo is the snapshot of what was replaced.
 	Undo string `json:"undo"`
+	// Of is set if the branch had no snapshot of that name, and got that of an unrelated branch.
+	Of string `json:"of,omitempty"`
 }
 
 // The sides of a merge.

@@ -987,6 +987,7 @@ components:
       type: object
       required: [undo]
       properties:
+        of: {type: string, description: "The branch whose snapshot it was, if that is an unrelated one."}
         undo: {type: string}
     Merged:
       type: object
@@ -1094,6 +1095,7 @@ components:
         name: {$ref: "#/components/schemas/Text"}
         outcome: {type: string, enum: [created, moved, kept, joined, broken]}
         commits: {type: integer}
+        uncommitted: {type: boolean, description: "The applied tree had this commit checked out, so its changes arrive as changes of the files."}
         kept_as: {$ref: "#/components/schemas/Text"}
         why: {type: string}
     Checkpoint:

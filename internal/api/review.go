@@ -102,7 +102,7 @@ func (l LeftOut) Lines() (lines []string) {
 		lines = append(lines, "git's hooks and settings are applied only when named: "+someNames(l.Settings, len(l.Settings)))
 	}
 	if len(l.Repositories) > 0 {
-		lines = append(lines, "one side has removed these repositories, so they stay as they are: "+someNames(l.Repositories, len(l.Repositories)))
+		lines = append(lines, "one side has removed or moved these repositories, so their commits are not applied: "+someNames(l.Repositories, len(l.Repositories)))
 	}
 	return lines
 }

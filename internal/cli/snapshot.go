@@ -143,6 +143,9 @@ func (a *app) restore(ctx context.Context, args []string) error {
 	if a.json {
 		return a.printJSON(restored)
 	}
+	if restored.Of != "" {
+		a.warn("this branch has no snapshot of that name, so it got that of the branch " + restored.Of)
+	}
 	a.printf("restored %s; to undo that, restore %s\n", a.name(rawtext.String(name)), restored.Undo)
 	return nil
 }

@@ -4,11 +4,14 @@ import (
 	"cmp"
 	"encoding/binary"
 	"encoding/hex"
+	"errors"
 	"hash"
 	"slices"
 	"strings"
 
 	gitbinary "github.com/go-git/go-git/v5/utils/binary"
+
+	"github.com/durafs/durafs/vfscore"
 )
 
 // The layout is that of gitformat-index(5).
@@ -151,6 +154,22 @@ func (x *Index) Entry(path string) Entry {
 		return Entry{}
 	}
 	return Entry{number32(e.fields[entryMode:]), ID(hex.EncodeToString([]byte(e.fields[entryID:][:x.hash.Size()])))}
+}
+
+// SameIndex says whether a path is that of an index which stages the same in two trees. Even git status writes the file anew.
+func SameIndex(path string, a, b vfscore.Paths) (bool, error) {
+	dir, isIndex := strings.CutSuffix(path, "/index")
+	if !isIndex || !strings.Contains("/"+path, "/.git/") {
+		return false, nil
+	}
+	x, xErr := (&Repo{Tree: a, Dir: dir}).Index()
+	y, err := (&Repo{Tree: b, Dir: dir}).Index()
+	if err = cmp.Or(xErr, err); errors.Is(err, ErrUnreadable) {
+		return false, nil
+	}
+	return err == nil && slices.EqualFunc(x.entries, y.entries, func(e, f indexEntry) bool {
+		return e.name == f.name && e.fields[entryID:] == f.fields[entryID:] && e.fields[entryMode:][:4] == f.fields[entryMode:][:4]
+	}), err
 }
 
 // Plain is false for an index that is split, sparse or in the middle of a merge.

@@ -39,6 +39,8 @@ const maxFile = 512 << 20
 type Repo struct {
 	Tree vfscore.Paths
 	Dir  string
+	// Only, unless it is nil, has the names of the files that count. All others read as missing.
+	Only map[string]bool
 
 	packed map[string]ID
 	packs  []*pack
@@ -46,7 +48,12 @@ type Repo struct {
 }
 
 // State returns what the repository has under a name.
-func (r *Repo) State(name string) (vfscore.State, error) { return r.Tree.State(r.Dir + "/" + name) }
+func (r *Repo) State(name string) (vfscore.State, error) {
+	if r.Only != nil && !r.Only[name] {
+		return vfscore.State{}, nil
+	}
+	return r.Tree.State(r.Dir + "/" + name)
+}
 
 // Has says whether it has anything under one of some names.
 func (r *Repo) Has(names ...string) (bool, error) {

@@ -14,7 +14,10 @@ type Entry struct {
 	ID   ID
 }
 
-const modeTree = 0o40000
+const (
+	modeTree      = 0o40000
+	modeSubmodule = 0o160000
+)
 
 // Change is a file, symlink or submodule in which two commits differ.
 type Change struct {
@@ -43,6 +46,23 @@ func (o Objects) Changes(ctx context.Context, before, after ID) ([]Change, error
 	d := treeDiff{Objects: o, ended: ctx.Err}
 	err := d.compare("", roots)
 	return d.changes, err
+}
+
+// CheckCommit fails with ErrUnreadable unless a commit is there, with all that it adds to its first parent.
+func (o Objects) CheckCommit(ctx context.Context, c Commit) error {
+	var parent ID
+	if len(c.Parents) > 0 {
+		parent = c.Parents[0]
+	}
+	changes, err := o.Changes(ctx, parent, c.ID)
+	for i := 0; i < len(changes) && err == nil; i++ {
+		if file, has := changes[i].After, false; file.ID != "" && file.Mode != modeSubmodule {
+			if has, err = o.Has(file.ID); !has && err == nil {
+				err = unreadable(changes[i].Path)
+			}
+		}
+	}
+	return err
 }
 
 type treeDiff struct {

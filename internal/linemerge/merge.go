@@ -8,6 +8,8 @@
 package linemerge
 
 import (
+	"bytes"
+	"math"
 	"slices"
 	"strings"
 )
@@ -62,6 +64,26 @@ func Merge(base, ours, theirs []byte, opts Options) (merged []byte, conflicts []
 	}
 	m.run()
 	return spelled.encode(m.out.String()), m.conflicts, true
+}
+
+// BestBase chooses among several bases, each of which lacks some of what both sides have: the one with the fewest
+// conflicts. If two give different texts without any, a side has taken something back, and it returns the empty base, which guesses nothing.
+func BestBase(bases [][]byte, ours, theirs []byte) (best []byte) {
+	if len(bases) == 1 {
+		return bases[0]
+	}
+	var clean []byte
+	fewest := math.MaxInt
+	for _, base := range bases {
+		merged, conflicts, _ := Merge(base, ours, theirs, Options{})
+		if len(conflicts) == 0 && fewest == 0 && !bytes.Equal(merged, clean) {
+			return nil
+		}
+		if len(conflicts) < fewest {
+			best, clean, fewest = base, merged, len(conflicts)
+		}
+	}
+	return best
 }
 
 // side is one of the two texts, as far as a merge has come.

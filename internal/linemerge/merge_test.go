@@ -173,7 +173,9 @@ func TestRealHistoriesMergeAsGitDoes(t *testing.T) {
 	if err != nil || bytes.Count(log, []byte("\n")) < *rounds {
 		t.Skip("this copy of the source has no history")
 	}
-	blob := func(id string) string { return string(expect.Value(exec.Command("git", "-C", *repository, "cat-file", "blob", id).Output())) }
+	blob := func(id string) string {
+		return string(expect.Value(exec.Command("git", "-C", *repository, "cat-file", "blob", id).Output()))
+	}
 	later := map[string]string{}
 	for line := range strings.Lines(string(log)) {
 		fields := strings.Fields(line)

@@ -60,7 +60,11 @@ func (c call) restore(ctx context.Context, in restoreArgs) (sdk.Content, error) 
 		return text(fmt.Sprintf("Restored from %s. Paths changed: %d.", tree.Snapshot, restored.Paths)), err
 	}
 	restored, err := c.ws.Restore(ctx, tree.Snapshot)
-	return text(fmt.Sprintf("Restored %s. To undo that, restore %s.", tree.Snapshot, restored.Undo)), err
+	report := fmt.Sprintf("Restored %s. To undo that, restore %s.", tree.Snapshot, restored.Undo)
+	if restored.Of != "" {
+		report += fmt.Sprintf(" [You have no snapshot of that name: this one has the files of the branch %s.]", restored.Of)
+	}
+	return text(report), err
 }
 
 // findTree finds a name, with or without its sign, among the trees that have one of some signs. The branch's own snapshot comes first.

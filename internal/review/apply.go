@@ -95,7 +95,7 @@ func (p *planning) run() error {
 
 // takesAnything also counts the changes that the branch has already, since they are not to be listed again.
 func (p *planning) takesAnything() bool {
-	if len(p.writes.byPath) > 0 || slices.ContainsFunc(p.files, func(a vfscore.Alteration) bool { return isLeaf(a.After) || a.Before.Kind != 0 }) {
+	if len(p.writes.byPath)+len(p.files) > 0 {
 		return true
 	}
 	left := map[string]bool{}

@@ -157,6 +157,43 @@ func TestAnApplyBackLeavesTheBranchWhatWasLeftOut(t *testing.T) {
 	expect.Equal(t, "in the end", fmt.Sprint(p.files("main")), fmt.Sprint(p.files("b")))
 }
 
+func TestEditsFarApartMergeOverTwoBases(t *testing.T) {
+	t.Parallel()
+	p := newPair(t)
+	edit := func(branch, old, text string) {
+		p.write(branch, "f", strings.Replace(string(expect.Value(util.ReadFile(p.view(branch), "f"))), old, text, 1))
+	}
+	p.write("main", "f", "1\n-\n2\n-\n3\n-\n4\n")
+	p.fork()
+	expect.OK(t, p.ws.Fork(vfscore.Ref{}, "a"))
+	edit("a", "1", "a")
+	edit("main", "2", "m")
+	for _, pair := range [][2]string{{"main", "b"}, {"a", "b"}, {"a", "main"}} {
+		p.apply(pair[0], pair[1], api.ApplyOptions{})
+	}
+	edit("b", "3", "b")
+	edit("b", "a", "A")
+	edit("main", "4", "M")
+	expect.Equal(t, "conflicts", len(p.apply("b", "main", api.ApplyOptions{}).Conflicts), 0)
+	expect.Contains(t, "the file", p.files("main")["/f"], "A\n-\nm\n-\nb\n-\nM\n")
+}
+
+func TestWhatEitherSideIgnoresIsNeitherAConflictNorLost(t *testing.T) {
+	t.Parallel()
+	p := newPair(t)
+	p.write("main", ".gitignore", "a\ndata/\n")
+	p.write("main", "data/db", "precious")
+	p.fork()
+	p.write("main", ".gitignore", "a\ndata/\n*.log\n")
+	p.write("b", ".gitignore", "tmp\na\ndata/\n")
+	p.write("main", "x.log", "ours")
+	p.write("b", "x.log", "theirs")
+	expect.OK(t, util.RemoveAll(p.view("b"), "data"))
+	expect.OK(t, p.view("b").Symlink("/elsewhere", "data"))
+	expect.Equal(t, "unsettled conflicts", p.apply("b", "main", api.ApplyOptions{}).Unsettled(), 0)
+	expect.Contains(t, "main", fmt.Sprint(p.files("main")), "precious", "/data~b:link", "ours", "tmp\na\ndata/\n*.log")
+}
+
 func TestHardLinksArriveAsOneFile(t *testing.T) {
 	t.Parallel()
 	p := newPair(t)

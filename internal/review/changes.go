@@ -9,8 +9,11 @@
 //	files.go       merging one file
 //	folders.go     giving each file its place, and the folders' own changes
 //	writes.go      carrying out the plan
-//	git.go         joining one repository: its objects and its small files
-//	git_refs.go    its refs and its stash
+//	git.go         joining one repository
+//	git_objects.go its objects
+//	git_refs.go    its refs
+//	git_keep.go    naming what has diverged
+//	git_stash.go   its stashes
 //	git_index.go   moving the ref that is checked out
 //	git_config.go  the settings that are safe to bring
 package review

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/durafs/durafs/internal/api"
@@ -29,7 +30,16 @@ const (
 // triple is one file as the three trees have it: the base, Into and From.
 type triple struct {
 	base, ours, theirs version
-	disputed           bool
+	// others has the file in the trees' other bases, where those differ. Nobody knows which is the newer, in which of its lines.
+	others []vfscore.State
+}
+
+// atBase says whether a side has the file as a base does, and so has not changed it. Of sides at different bases, one has, but nobody knows which.
+func (t triple) atBase(side, otherSide version, same func(a, b vfscore.State) bool) bool {
+	has := func(v version) bool {
+		return same(v.State, t.base.State) || slices.ContainsFunc(t.others, func(base vfscore.State) bool { return same(v.State, base) })
+	}
+	return has(side) && (t.others == nil || !has(otherSide))
 }
 
 // mergeFiles plans for all that is not a folder. Additions come last, since some are the new names of other files.
@@ -41,7 +51,7 @@ func (p *planning) mergeFiles() error {
 	merged := map[string]bool{}
 	for _, additions := range []bool{false, true} {
 		for _, a := range p.files {
-			if isLeaf(a.Before) == additions || merged[a.Path] || additions && !isLeaf(a.After) && !a.Disputed {
+			if isLeaf(a.Before) == additions || merged[a.Path] || additions && !isLeaf(a.After) && a.Others == nil {
 				continue
 			}
 			t, err := p.tripleOf(a, theirs)
@@ -63,7 +73,10 @@ func (p *planning) target(path string) (version, error) {
 
 // tripleOf follows a file to its new name on either side, if both sides have done something to it.
 func (p *planning) tripleOf(a vfscore.Alteration, changedByThem map[string]bool) (t triple, err error) {
-	t = triple{base: versionOf(a.Path, a.Before), theirs: versionOf(a.Path, a.After), disputed: a.Disputed}
+	t = triple{base: versionOf(a.Path, a.Before), theirs: versionOf(a.Path, a.After)}
+	for _, other := range a.Others {
+		t.others = append(t.others, versionOf(a.Path, other).State)
+	}
 	if t.ours, err = p.target(a.Path); err != nil || !t.base.exists() || t.ours.Like(t.base.State) {
 		return t, err
 	}
@@ -98,7 +111,9 @@ func (p *planning) mergeFile(t triple) error {
 	switch {
 	case !t.ours.exists() && !t.theirs.exists(), t.ours.path == t.theirs.path && t.ours.Like(t.theirs.State):
 		return nil
-	case !t.disputed && !weMoved && t.ours.Like(t.base.State):
+	case !theyMoved && t.atBase(t.theirs, t.ours, vfscore.State.Like):
+		return nil
+	case !weMoved && t.atBase(t.ours, t.theirs, vfscore.State.Like):
 		p.replace(t.ours, put{version: t.theirs})
 		return nil
 	case !t.ours.exists(), !t.theirs.exists(), weMoved && theyMoved && t.ours.path != t.theirs.path:
@@ -106,8 +121,8 @@ func (p *planning) mergeFile(t triple) error {
 	}
 	result := put{version: t.ours}
 	switch {
-	case sameContent(t.ours.State, t.theirs.State), !t.disputed && sameContent(t.theirs.State, t.base.State):
-	case !t.disputed && sameContent(t.ours.State, t.base.State):
+	case sameContent(t.ours.State, t.theirs.State), t.atBase(t.theirs, t.ours, sameContent):
+	case t.atBase(t.ours, t.theirs, sameContent):
 		result.State = t.theirs.State
 	case t.ours.Kind != vfscore.KindFile || t.theirs.Kind != vfscore.KindFile:
 		return p.conflictOverWhole(t, "")
@@ -157,20 +172,19 @@ func (p *planning) replace(ours version, with put) {
 
 // mergeLines gives result the merged text, or says why there is none.
 func (p *planning) mergeLines(t triple, result *put) (obstacle string, err error) {
-	if t.disputed || t.base.Kind != vfscore.KindFile {
-		t.base = version{}
-	}
-	var texts [3][]byte
-	for i, v := range []version{t.base, t.ours, t.theirs} {
-		if v.Size <= maxTextBytes {
-			if texts[i], err = treepath.ReadAll(p.From, v.State); err != nil {
+	files := append([]vfscore.State{t.ours.State, t.theirs.State, t.base.State}, t.others...)
+	texts := make([][]byte, len(files))
+	for i, file := range files {
+		if file.Size <= maxTextBytes {
+			if texts[i], err = treepath.ReadAll(p.From, file); err != nil {
 				return "", err
 			}
 		}
-		if v.Size > maxTextBytes || bytes.Count(texts[i], []byte("\n")) > maxTextLines {
+		if file.Size > maxTextBytes || bytes.Count(texts[i], []byte("\n")) > maxTextLines {
 			return "it is too large to merge by lines", nil
 		}
 	}
+	ours, theirs := texts[0], texts[1]
 	settled, err := p.settlement(t.ours.path, vfscore.KindFile)
 	if err != nil {
 		return "", err
@@ -184,8 +198,8 @@ func (p *planning) mergeLines(t triple, result *put) (obstacle string, err error
 	case api.SettledBoth:
 		settled = api.SettledMarkers
 	}
-	merged, clashes, isText := linemerge.Merge(texts[0], texts[1], texts[2], opts)
-	if !isText && !bytes.Equal(texts[1], texts[2]) { // which holes can hide
+	merged, clashes, isText := linemerge.Merge(linemerge.BestBase(texts[2:], ours, theirs), ours, theirs, opts)
+	if !isText && !bytes.Equal(ours, theirs) { // which holes can hide
 		return "it is not text", nil
 	}
 	if len(clashes) > 0 {
@@ -194,7 +208,7 @@ func (p *planning) mergeLines(t triple, result *put) (obstacle string, err error
 		c.MoreHunks = len(clashes) - len(c.Hunks)
 		p.conflicts[t.ours.path] = c
 	}
-	if isText && !bytes.Equal(merged, texts[1]) {
+	if isText && !bytes.Equal(merged, ours) {
 		result.content, result.merged = merged, true
 	}
 	return "", p.writes.hold(len(result.content))
@@ -222,7 +236,7 @@ func (t triple) conflict(settled string) api.ApplyConflict {
 			return api.StatusRemoved
 		case t.base.path != "" && v.path != t.base.path:
 			return api.StatusRenamed
-		case !t.base.exists() && !t.disputed:
+		case !t.base.exists() && t.others == nil:
 			return api.StatusAdded
 		}
 		return api.StatusChanged

@@ -93,7 +93,7 @@ func (p *planning) claim(wanted put) (string, error) {
 		return at, err
 	}
 	if ours.Kind != 0 && isFolder(ours) != isFolder(wanted.State) {
-		if wins, err := p.settleClash(at, ours); !wins {
+		if wins, err := p.settleClash(at, ours.Kind, wanted.Kind); !wins {
 			return p.detours[at], err
 		}
 	}
@@ -109,9 +109,10 @@ func (p *planning) claim(wanted put) (string, error) {
 }
 
 // settleClash is for a path at which one side has a folder and the other has none. It says whether From gets the path.
-func (p *planning) settleClash(at string, ours vfscore.State) (wins bool, err error) {
-	if free, err := p.isDisposable(at, ours.Kind); free || err != nil {
-		return free, err
+func (p *planning) settleClash(at string, ours, theirs vfscore.Kind) (wins bool, err error) {
+	ignored, others, err := p.survey(at, ours)
+	if err != nil || !ignored && !others {
+		return err == nil, err
 	}
 	c := api.ApplyConflict{Conflict: api.Conflict{Path: wirePath(at), From: api.StatusAdded, Into: api.StatusAdded}, Why: "one side has a folder there"}
 	if base, err := p.Base.State(at); err != nil {
@@ -119,10 +120,15 @@ func (p *planning) settleClash(at string, ours vfscore.State) (wins bool, err er
 	} else if base.Kind != 0 {
 		c.From, c.Into = api.StatusChanged, api.StatusChanged
 	}
-	c.Settled, err = p.settlement(at, ours.Kind)
+	c.Settled, err = p.settlement(at, theirs)
+	keepBoth := c.Settled == api.SettledBoth
+	if !others && p.opts.Prefer == "" && c.Settled != api.PreferFrom {
+		// What git ignores stops no apply, but may be the only copy of a database.
+		c.Settled, c.Why, keepBoth = api.PreferInto, "what git ignores is in the way", true
+	}
 	switch {
 	case err != nil, c.Settled == api.PreferFrom:
-	case c.Settled == api.SettledBoth:
+	case keepBoth:
 		p.detours[at], err = p.beside(at)
 		c.KeptAs = wirePath(p.detours[at])
 	default:
@@ -132,18 +138,22 @@ func (p *planning) settleClash(at string, ours vfscore.State) (wins bool, err er
 	return err == nil && c.Settled == api.PreferFrom, err
 }
 
-// isDisposable says that nothing is left at a path of Into but folders and what git ignores.
-func (p *planning) isDisposable(at string, kind vfscore.Kind) (bool, error) {
-	if ignored, err := p.ignores.covers(at, kind); ignored || err != nil || kind != vfscore.KindDir {
-		return ignored, err
+// survey says what is left at a path of Into, beside folders: whether anything that git ignores, and whether anything else.
+func (p *planning) survey(at string, kind vfscore.Kind) (ignored, others bool, err error) {
+	if kind != vfscore.KindDir {
+		ignored, err = p.ignores.covers(at, kind)
+		return ignored, !ignored, err
 	}
 	left, err := p.writes.leftIn(at)
-	for _, e := range left {
-		if free, err := p.isDisposable(at+"/"+e.Name, e.Kind); !free {
-			return false, err
-		}
+	if whole, coverErr := p.ignores.covers(at, kind); whole || coverErr != nil {
+		return len(left) > 0, false, errors.Join(err, coverErr)
 	}
-	return err == nil, err
+	for i := 0; i < len(left) && err == nil && !others; i++ {
+		var below bool
+		below, others, err = p.survey(at+"/"+left[i].Name, left[i].Kind)
+		ignored = ignored || below
+	}
+	return ignored, others, err
 }
 
 // beside returns a path next to another, for From's version of that, which neither side has.

@@ -34,24 +34,6 @@ func isScratch(name string) bool {
 		strings.HasPrefix(name, "objects/") && (strings.Contains(name, "/tmp_") || strings.HasPrefix(base, ".tmp-"))
 }
 
-// isStored says whether a file is named by its content, so that any repository can be given it. Beside those
-// in objects lie summaries of them, which git makes again.
-func isStored(name string) bool {
-	switch {
-	case isScratch(name):
-		return false
-	case strings.HasPrefix(name, "objects/pack/"):
-		return slices.Contains([]string{".pack", ".idx", ".rev", ".promisor", ".mtimes"}, path.Ext(name)) && !strings.Contains(name, "multi-pack-index")
-	case strings.HasPrefix(name, "objects/"):
-		return looseID(name) != ""
-	}
-	return strings.HasPrefix(name, "lfs/objects/") || strings.HasPrefix(name, "annex/objects/") || strings.HasPrefix(name, "sharedindex.")
-}
-
-func looseID(name string) gitrepo.ID {
-	return gitrepo.ParseID(strings.Replace(strings.TrimPrefix(name, "objects/"), "/", "", 1))
-}
-
 // changesSetting says whether a change is one that an apply leaves out unless it is named, or leaves out in part.
 func (r *repository) changesSetting(a vfscore.Alteration) (bool, error) {
 	name := r.name(a.Path)
@@ -74,12 +56,15 @@ type joining struct {
 	objects gitrepo.Objects
 	// written has the refs that the plan has written so far.
 	written map[string]gitrepo.ID
+	// tips are all that those refs and the new stashes lead to, and supplied names the files that Into gets from From.
+	tips     []gitrepo.ID
+	supplied map[string]bool
 	// sharesIndex says that Into gets From's index.
 	sharesIndex bool
 }
 
 func (p *planning) joinRepository(r *repository) error {
-	j := &joining{planning: p, repository: r, objects: gitrepo.Objects{r.from, r.into}, written: map[string]gitrepo.ID{}}
+	j := &joining{planning: p, repository: r, objects: gitrepo.Objects{r.from, r.into}, written: map[string]gitrepo.ID{}, supplied: map[string]bool{}}
 	base, baseErr := p.Base.State(r.dir())
 	ours, ourErr := p.Into.State(r.dir())
 	theirs, err := p.From.State(r.dir())
@@ -148,44 +133,7 @@ func (j *joining) join() error {
 	if !j.sharesIndex {
 		j.leftOut = append(j.leftOut, j.dir()+"/index") // so the base keeps the last one that both had
 	}
-	if len(j.written) == 0 {
-		return nil
-	}
 	return j.resupply()
-}
-
-// supply gives Into a file of From's, unless it has one of that name.
-func (j *joining) supply(name string, file vfscore.State) error {
-	has, err := j.into.Has(name)
-	if !has && isLeaf(file) {
-		j.puts = append(j.puts, put{version: version{j.dir() + "/" + name, file}, gits: true})
-	}
-	return err
-}
-
-// resupply brings back the objects that Into has removed, as git gc does: From's new commits may need some of them.
-func (j *joining) resupply() error {
-	objects := j.dir() + "/objects"
-	list, err := j.IntoChanges(j.ctx, func(path string, _ vfscore.Kind) (bool, error) {
-		return !treepath.Within(path, objects) && !treepath.Within(objects, path), nil
-	})
-	for i := 0; i < len(list) && err == nil; i++ {
-		a, name, packed := list[i], j.name(list[i].Path), false
-		if a.Skipped || a.After.Kind != 0 || !isStored(name) {
-			continue
-		}
-		if id := looseID(name); id != "" {
-			packed, err = gitrepo.Objects{j.into}.Has(id)
-		}
-		if err != nil || packed {
-			continue
-		}
-		var theirs vfscore.State
-		if theirs, err = j.from.State(name); err == nil {
-			err = j.supply(name, theirs)
-		}
-	}
-	return err
 }
 
 // joinWorktree brings a linked worktree that is new. One that Into has stays as it is: see joinHead.

@@ -13,6 +13,7 @@ import (
 	"github.com/go-git/go-git/v5/plumbing/format/config"
 
 	"github.com/durafs/durafs/internal/gitrepo"
+	"github.com/durafs/durafs/internal/patch"
 )
 
 // setting is a key of git's config. Its section and key are in lower case.
@@ -49,10 +50,10 @@ func (r *repository) safeSettings() (safe *config.Config, rest bool, err error) 
 	isNew := len(base)+len(ours) == 0
 	safe = config.New()
 	for _, s := range sortedSettings(theirs) {
-		if slices.Equal(theirs[s], base[s]) || slices.Equal(theirs[s], ours[s]) {
+		if slices.Equal(theirs[s], base[s]) || slices.Equal(theirs[s], ours[s][max(len(ours[s])-len(theirs[s]), 0):]) {
 			continue
 		}
-		takes := isNew && r.describesRepository(s, theirs[s])
+		takes := isNew && describesRepository(s) || r.placesSubmodule(s, theirs[s])
 		if !takes && namesRemote(s) && ours[s] == nil && !configs[1].Section(s.section).HasSubsection(s.subsection) {
 			if takes, err = r.lacksBranchOf(s); err != nil {
 				return nil, false, err
@@ -73,18 +74,18 @@ func sortedSettings(all map[setting][]string) []setting {
 }
 
 // describesRepository is true of what git init and git clone write, and of a user's name.
-func (r *repository) describesRepository(s setting, values []string) bool {
-	switch name := s.section + "." + s.key; {
-	case s.subsection != "":
-		return false
-	case name == "core.worktree": // a submodule's, which must lie in the tree
-		return len(values) == 1 && !path.IsAbs(values[0]) && filepath.IsLocal(path.Join(r.dir(), values[0]))
-	default:
-		return slices.Contains([]string{
-			"core.repositoryformatversion", "core.filemode", "core.bare", "core.logallrefupdates", "core.symlinks", "core.ignorecase",
-			"core.precomposeunicode", "extensions.objectformat", "extensions.refstorage", "submodule.active", "user.name", "user.email",
-		}, name)
-	}
+func describesRepository(s setting) bool {
+	return s.subsection == "" && slices.Contains([]string{
+		"core.repositoryformatversion", "core.filemode", "core.bare", "core.logallrefupdates", "core.symlinks", "core.ignorecase",
+		"core.precomposeunicode", "extensions.objectformat", "extensions.refstorage", "submodule.active", "user.name", "user.email",
+	}, s.section+"."+s.key)
+}
+
+// placesSubmodule is true of the setting that says where a submodule's files are, if that is an ordinary folder of the tree. Its last value counts.
+func (r *repository) placesSubmodule(s setting, values []string) bool {
+	place := values[len(values)-1]
+	folder := path.Join(r.dir(), place)
+	return s == setting{"core", "", "worktree"} && topGitDir(r.dir()) != r.dir() && !path.IsAbs(place) && filepath.IsLocal(folder) && !patch.IsGits(folder)
 }
 
 // namesRemote is true of what says where a remote, a submodule or a branch comes from.

@@ -14,7 +14,6 @@ import (
 	"github.com/durafs/durafs/internal/gitrepo"
 	"github.com/durafs/durafs/internal/rawtext"
 	"github.com/durafs/durafs/internal/treepath"
-	"github.com/durafs/durafs/vfscore"
 )
 
 const (
@@ -122,7 +121,22 @@ func (j *joining) joinRefs() error {
 			err = j.joinRef(name)
 		}
 	}
-	return err
+	if err != nil {
+		return err
+	}
+	return j.markUncommitted()
+}
+
+// markUncommitted marks the report of the ref that From has checked out, unless Into's HEAD has gone there too.
+func (j *joining) markUncommitted() error {
+	theirs, _, theirErr := j.from.Resolve(head)
+	ours, _, err := j.into.Resolve(head)
+	for i, r := range j.refs {
+		if r.Repository == wirePath(j.dir()) && string(r.Name) == theirs {
+			j.refs[i].Uncommitted = r.Outcome == api.RefKept || r.Outcome != api.RefBroken && theirs != ours
+		}
+	}
+	return errors.Join(theirErr, err)
 }
 
 func (j *joining) note(name string, change api.RefChange) {
@@ -247,72 +261,6 @@ func (j *joining) joinHead(name string) error {
 	return j.keep(name, id, "it is somewhere else here")
 }
 
-// maxKept is how many names are tried for one ref that has diverged.
-const maxKept = 1000
-
-// keep gives a commit that a ref cannot take another name. It goes on with the one from the last time if it can.
-func (j *joining) keep(name string, id gitrepo.ID, why string) error {
-	for try := 1; try <= maxKept; try++ {
-		kept := j.keptName(name, try)
-		free, err := j.isFree(kept)
-		if err != nil {
-			return err
-		}
-		var old gitrepo.Ref
-		if !free {
-			if old, err = j.into.Ref(kept); err == nil {
-				free, err = j.mayGoOn(kept, old.ID, id)
-			}
-		}
-		if err != nil {
-			return err
-		}
-		if free {
-			j.note(name, api.RefChange{Outcome: api.RefKept, KeptAs: rawtext.String(kept), Why: why})
-			return j.setRef(kept, old.ID, id)
-		}
-	}
-	return api.Errorf(api.CodeExists, "no name is left to keep %s under: delete some of the git branches whose names start with durafs", rawtext.Name(name))
-}
-
-// mayGoOn says whether a ref that keep has made before can take a commit.
-func (j *joining) mayGoOn(kept string, old, id gitrepo.ID) (bool, error) {
-	if old == "" || j.written[kept] != "" || old == id {
-		return old == id && j.written[kept] == "", nil
-	}
-	current, _, err := j.into.Resolve(head)
-	if err != nil || current == kept {
-		return false, err
-	}
-	if linked, err := j.isInLinkedWorktree(kept); linked || err != nil {
-		return false, err
-	}
-	forward, _, err := j.objects.Ahead(j.ctx, id, old)
-	return forward, err
-}
-
-// keptName puts durafs/SOURCE into a ref's name. A branch stays a branch, and a tag a tag.
-func (j *joining) keptName(name string, try int) string {
-	ours := "durafs"
-	if try > 1 {
-		ours += fmt.Sprint("-", try)
-	}
-	space, rest := branches+"/", name
-	for _, prefix := range []string{branches + "/", "refs/tags/", "refs/"} {
-		if cut, has := strings.CutPrefix(name, prefix); has {
-			space, rest = prefix, cut
-			break
-		}
-	}
-	if kept := space + ours + "/" + j.source + "/" + rest; gitrepo.ValidName(kept) {
-		return kept
-	}
-	if kept := space + ours + "/" + strings.ReplaceAll(j.source, ".", "-") + "/" + rest; gitrepo.ValidName(kept) {
-		return kept
-	}
-	return space + ours + "/kept"
-}
-
 // isFree says whether a ref can be created: git has no ref under another, as if they were files.
 func (j *joining) isFree(name string) (bool, error) {
 	for above := name; above != "refs"; above = treepath.Parent(above) {
@@ -336,6 +284,7 @@ func (j *joining) setRef(name string, old, id gitrepo.ID) error {
 	if j.written[name] = id; old == id {
 		return nil
 	}
+	j.tips = append(j.tips, id)
 	return errors.Join(j.write(name, []byte(gitrepo.Ref{ID: id}.String()), false), j.log(name, old, id))
 }
 
@@ -347,50 +296,4 @@ func (j *joining) log(name string, old, id gitrepo.ID) error {
 	}
 	text = fmt.Appendf(text, "%s %s durafs <durafs@localhost> %d +0000\tdurafs apply %s\n", cmp.Or(old, id.Zero()), id, time.Now().Unix(), j.source)
 	return j.write("logs/"+name, text, false)
-}
-
-// joinStash puts From's new stashes on top of Into's, and says whether From keeps a list of them. That list is the ref's log.
-func (j *joining) joinStash() (listed bool, err error) {
-	theirs, err := j.from.Read(stashLog)
-	if len(theirs) == 0 || !slices.ContainsFunc(j.changed, func(a vfscore.Alteration) bool { return j.name(a.Path) == stashLog }) {
-		return len(theirs) > 0, err
-	}
-	base, baseErr := j.base.Read(stashLog)
-	ours, ourErr := j.into.Read(stashLog)
-	top, err := j.into.Ref(stash)
-	if err = errors.Join(baseErr, ourErr, err); err != nil || top.ID != "" && len(ours) == 0 {
-		return false, err
-	}
-	known, added := map[gitrepo.ID]bool{"": true}, 0
-	for line := range strings.Lines(string(base) + "\n" + string(ours)) {
-		id, _ := stashOf(line)
-		known[id] = true
-	}
-	for line := range strings.Lines(string(theirs)) {
-		id, rest := stashOf(line)
-		if known[id] {
-			continue
-		}
-		if sound, err := j.isSound(stash, id); err != nil {
-			return false, err
-		} else if sound {
-			ours = fmt.Appendf(ours, "%s %s %s\n", cmp.Or(top.ID, id.Zero()), id, rest)
-			known[id], top.ID, added = true, id, added+1
-		}
-	}
-	if added == 0 {
-		return true, nil
-	}
-	j.note(stash, api.RefChange{Outcome: api.RefJoined, Commits: added})
-	j.written[stash] = top.ID
-	return true, errors.Join(j.write(stashLog, ours, false), j.write(stash, []byte(top.String()), false))
-}
-
-// stashOf takes apart a line of a log, which starts with the commit before and the commit itself.
-func stashOf(line string) (id gitrepo.ID, rest string) {
-	fields := strings.SplitN(strings.TrimSuffix(line, "\n"), " ", 3)
-	if len(fields) < 3 {
-		return "", ""
-	}
-	return gitrepo.ParseID(fields[1]), fields[2]
 }

@@ -1,6 +1,7 @@
 package review
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"path"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/durafs/durafs/internal/gitignore"
 	"github.com/durafs/durafs/internal/gitrepo"
+	"github.com/durafs/durafs/internal/linemerge"
 	"github.com/durafs/durafs/internal/rawtext"
 	"github.com/durafs/durafs/internal/treepath"
 	"github.com/durafs/durafs/vfscore"
@@ -135,20 +137,22 @@ func (g *ignores) gitDirFor(folder string) (string, error) {
 	return "", err
 }
 
-// rules reads a file of patterns as From has it if it has changed that, and otherwise as Into has it.
+// rules reads a file of patterns with the changes of both sides.
 func (g *ignores) rules(path string) (*gitignore.Rules, error) {
-	base, baseErr := g.Base.State(path)
-	file, err := g.From.State(path)
-	if err = errors.Join(baseErr, err); err == nil && sameContent(base, file) {
-		file, err = g.Into.State(path)
+	var texts [3][]byte
+	for i, tree := range []vfscore.Paths{g.Base, g.Into, g.From} {
+		file, err := tree.State(path)
+		file.Size, file.Chunks = min(file.Size, gitignore.MaxFileSize+1), file.Chunks[:min(len(file.Chunks), 1)]
+		if err == nil {
+			texts[i], err = treepath.ReadAll(tree, file)
+		}
+		if err != nil {
+			return nil, err
+		}
 	}
-	if err != nil || file.Kind != vfscore.KindFile {
-		return &gitignore.Rules{}, err
-	}
-	file.Size, file.Chunks = min(file.Size, gitignore.MaxFileSize+1), file.Chunks[:min(len(file.Chunks), 1)]
-	text, err := treepath.ReadAll(g.From, file)
-	if err != nil {
-		return nil, err
+	text := texts[1]
+	if !bytes.Equal(texts[0], texts[2]) {
+		text, _, _ = linemerge.Merge(texts[0], texts[1], texts[2], linemerge.Options{}) // the markers match nothing
 	}
 	rules, err := gitignore.OfGit(text)
 	if err != nil {

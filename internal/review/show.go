@@ -147,7 +147,7 @@ func (c *changes) shown() (list []shown, err error) {
 	for _, a := range c.files {
 		before, after := versionOf(a.Path, a.Before), versionOf(a.Path, a.After)
 		switch to := renamed[a.Path]; {
-		case a.Before.Like(a.After), arrived[a.Path]:
+		case a.Before.Like(a.After), slices.ContainsFunc(a.Others, a.After.Like), arrived[a.Path]:
 		case to.exists():
 			list = append(list, shown{before, to})
 		case before.exists() || after.exists():

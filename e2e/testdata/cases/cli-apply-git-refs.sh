@@ -23,10 +23,13 @@ apply ws:b; git -C main log --format=%s durafs/b/main | xargs
 
 echo "== a commit that needs what the target has pruned"
 (cd main; git branch -qD topic; git reflog expire --expire-unreachable=now --all; git gc -q --prune=now)
+packs() { ls main/.git/objects/pack/*.pack; }
+(cd c; git tag harmless); packs > packs; apply ws:c; packs | cmp - packs
 (cd c; git checkout -q --detach topic; git commit -q --allow-empty -m detached)
 apply ws:c; git -C main fsck --strict --no-dangling; git -C main log --format=%s durafs/c/HEAD | xargs
 
 echo "== the other way, and undone"
 apply ws --into ws:a; state a
 durafs undo ws:a >/dev/null; state a
+touch -d yesterday a/f; git -C a status >/dev/null; durafs redo ws:a >/dev/null; ls a/more
 durafs check ws >/dev/null

@@ -11,3 +11,5 @@ durafs apply ws:b --all | grep -v '^applied'
 cd main; git status --short; git submodule status | sed 's/[0-9a-f]\{40\}//; s/ (.*//'; git submodule -q foreach git fsck --no-dangling
 git config core.fsmonitor || git -C vendor/second config core.pager || ls .git/hooks/pre-commit 2>/dev/null || echo "nothing planted"
 durafs apply ws:b .git/hooks >/dev/null; cat .git/hooks/pre-commit
+(cd ../b; git config --unset core.fsmonitor; git mv lib moved; git commit -qnm moved)
+durafs apply ws:b >/dev/null; git status --short; git -C moved log --format=%s -1

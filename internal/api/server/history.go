@@ -166,8 +166,21 @@ func serveRestore(c *call) error {
 			return err
 		}
 		undo, err := h.Workspace.Restore(c.r.Context(), branch, snapshot)
-		return c.answer(api.Restored{Undo: undo}, err)
+		return c.answer(api.Restored{Undo: undo, Of: strangerOf(h, snapshot)}, err)
 	})
+}
+
+// strangerOf returns the branch whose snapshot a name means to a hold's branch, unless that is the same one, main or its origin.
+func strangerOf(h Hold, snapshot string) string {
+	own := cmp.Or(h.Ref.Tree.Branch, api.MainBranch)
+	if _, err := h.Workspace.Resolve(vfscore.Ref{Branch: own, Snapshot: snapshot}); err == nil {
+		return ""
+	}
+	of, _ := h.Workspace.Origin(vfscore.Ref{Snapshot: snapshot}) // without it, there is only less to say
+	if origin, _ := h.Workspace.Origin(h.Ref.Tree); of == origin || of == api.MainBranch {
+		return ""
+	}
+	return of
 }
 
 // prefer reads the side that wins conflicts, if one does.
@@ -184,7 +197,7 @@ func serveMerge(c *call) error {
 	return c.withOther("from", func(h Hold, from vfscore.Ref) error {
 		into, err := h.branch()
 		if err == nil {
-			err = h.Workspace.Checkpoint(into, "merge "+cmp.Or(api.Selector(from), ":"+api.MainBranch))
+			err = h.Workspace.CheckpointForMerge(into, "merge "+cmp.Or(api.Selector(from), ":"+api.MainBranch), from)
 		}
 		if err != nil {
 			return err

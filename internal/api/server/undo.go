@@ -5,6 +5,7 @@ import (
 	"path"
 
 	"github.com/durafs/durafs/internal/api"
+	"github.com/durafs/durafs/internal/gitrepo"
 	"github.com/durafs/durafs/internal/rawtext"
 	"github.com/durafs/durafs/vfscore"
 )
@@ -56,7 +57,7 @@ func serveUndo(c *call) error {
 	paths, opened := c.treePaths(), false
 	err := c.onBranch(func(h Hold, branch string) error {
 		opened = true
-		return c.answerReverted(h.Workspace.Undo(c.r.Context(), branch, paths...))
+		return c.answerReverted(h.Workspace.Undo(c.r.Context(), branch, gitrepo.SameIndex, paths...))
 	})
 	if opened || len(paths) > 0 || codeOf(err) != api.CodeNotFound {
 		return err
@@ -69,7 +70,9 @@ func serveUndo(c *call) error {
 }
 
 func serveRedo(c *call) error {
-	return c.onBranch(func(h Hold, branch string) error { return c.answerReverted(h.Workspace.Redo(c.r.Context(), branch)) })
+	return c.onBranch(func(h Hold, branch string) error {
+		return c.answerReverted(h.Workspace.Redo(c.r.Context(), branch, gitrepo.SameIndex))
+	})
 }
 
 func serveRestorePaths(c *call) error {

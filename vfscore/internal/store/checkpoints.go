@@ -9,6 +9,7 @@ CREATE TABLE vfs_checkpoints (
 	created INTEGER NOT NULL,
 	undone INTEGER NOT NULL,
 	reached INTEGER NOT NULL,
+	source INTEGER NOT NULL,
 	cause BLOB NOT NULL,
 	PRIMARY KEY (tree, number)
 ) WITHOUT ROWID;
@@ -26,8 +27,11 @@ type Checkpoint struct {
 	// Undone says that an undo passes it over.
 	Undone bool
 	// Reached is the number of the checkpoint to which an undo went from this one, until that is redone.
+	// An undo of all paths leaves its own checkpoint Undone.
 	Reached int64
-	Cause   string
+	// Source is the Born of the tree that was about to be applied or merged, or 0.
+	Source int64
+	Cause  string
 }
 
 // Name returns that of the checkpoint's ref.
@@ -57,10 +61,8 @@ func (s *Store) Past() (points []Checkpoint, deleted []Ref, err error) {
 
 func (r Reader) checkpoints(rest string, args ...any) (points []Checkpoint, err error) {
 	var s Checkpoint
-	var undone int64
-	err = r.c.scan(`SELECT tree, number, created, undone, reached, `+rest, args,
-		[]any{&s.Tree, &s.Number, &s.Created, &undone, &s.Reached, &s.Cause}, func() error {
-			s.Undone = undone != 0
+	err = r.c.scan(`SELECT tree, number, created, undone, reached, source, `+rest, args,
+		[]any{&s.Tree, &s.Number, &s.Created, &s.Undone, &s.Reached, &s.Source, &s.Cause}, func() error {
 			points = append(points, s)
 			return nil
 		})
@@ -77,13 +79,13 @@ func (tx *Tx) NewCheckpoint() (number int64, err error) {
 
 // PutCheckpoint writes a checkpoint's row.
 func (tx *Tx) PutCheckpoint(s Checkpoint) error {
-	return tx.c.exec(`INSERT OR REPLACE INTO vfs_checkpoints VALUES (?, ?, ?, ?, ?, ?)`,
-		s.Tree, s.Number, s.Created, s.Undone, s.Reached, []byte(s.Cause))
+	return tx.c.exec(`INSERT OR REPLACE INTO vfs_checkpoints VALUES (?, ?, ?, ?, ?, ?, ?)`,
+		s.Tree, s.Number, s.Created, s.Undone, s.Reached, s.Source, []byte(s.Cause))
 }
 
 // MarkUndone has later undos pass over a branch's checkpoints above a number.
 func (tx *Tx) MarkUndone(tree, above int64) error {
-	return tx.c.exec(`UPDATE vfs_checkpoints SET undone = 1 WHERE tree = ? AND number > ? AND NOT undone`, tree, above)
+	return tx.c.exec(`UPDATE vfs_checkpoints SET undone = 1, reached = 0 WHERE tree = ? AND number > ? AND NOT undone`, tree, above)
 }
 
 // MarkRedone has later redos pass over a checkpoint.

@@ -39,9 +39,21 @@ func (r Reader) Refs() ([]Ref, error) {
 // DeletedRefs reads the deleted branches, by name.
 func (r Reader) DeletedRefs() ([]Ref, error) { return r.refs(`kind = 'deleted' ORDER BY name`) }
 
-func (r Reader) refs(where string) (refs []Ref, err error) {
+// RefByBorn finds a ref other than a checkpoint's. None was born at 0.
+func (r Reader) RefByBorn(born int64) (ref Ref, found bool, err error) {
+	if born <= 0 {
+		return ref, false, nil
+	}
+	refs, err := r.refs(`kind IN ('branch', 'snapshot', 'deleted') AND born = ?`, born)
+	if len(refs) == 0 {
+		return ref, false, err
+	}
+	return refs[0], true, err
+}
+
+func (r Reader) refs(where string, args ...any) (refs []Ref, err error) {
 	var ref Ref
-	err = r.c.scan(`SELECT kind, name, iif(layer = twin, layer), created, origin, born, horizon FROM vfs_refs WHERE `+where, nil,
+	err = r.c.scan(`SELECT kind, name, iif(layer = twin, layer), created, origin, born, horizon FROM vfs_refs WHERE `+where, args,
 		[]any{&ref.Kind, &ref.Name, (*int64)(&ref.Layer), &ref.Created, &ref.Origin, &ref.Born, &ref.Horizon}, func() error {
 			refs = append(refs, ref)
 			return nil

@@ -63,6 +63,44 @@ const (
 // shows.
 // It reads each chunk row once, whatever the number of refs.
 func (r Reader) UniqueBytes(ctx context.Context, refs []Ref) ([]int64, error) {
+	owners, err := r.owners(ctx, refs)
+	unique := make([]int64, len(refs))
+	for _, o := range owners {
+		// A branch's bases go with it, but deleting a snapshot leaves them.
+		if o.ref >= 0 && int(o.ref) < len(refs) && (!o.inBase || refs[o.ref].Kind == KindBranch) {
+			unique[o.ref] += int64(o.size)
+		}
+	}
+	return unique, err
+}
+
+// nodeBytes is about what a node's rows take, with its name.
+const nodeBytes = 256
+
+// PastBytes returns no less than what deleting all checkpoints and deleted branches could free, in
+// content and rows. It costs as much as UniqueBytes, and counts as a use of the writer.
+func (s *Store) PastBytes() (int64, error) {
+	r := Reader{s.writer}
+	refs, err := r.Refs()
+	if err != nil {
+		return 0, err
+	}
+	owners, err := r.owners(context.Background(), refs)
+	if err != nil {
+		return 0, err
+	}
+	rows, err := r.c.number(`SELECT count(*) - (SELECT nodes FROM vfs_layers WHERE id = (SELECT layer FROM vfs_refs WHERE kind = 'branch' AND name = 'main')) FROM vfs_nodes`)
+	size := rows * nodeBytes
+	for _, o := range owners {
+		if o.ref == nobody {
+			size += int64(o.size)
+		}
+	}
+	return size, err
+}
+
+// owners finds who sees each blob that a chunk has.
+func (r Reader) owners(ctx context.Context, refs []Ref) (map[int64]owner, error) {
 	trees, err := r.subtrees(refs)
 	if err != nil {
 		return nil, err
@@ -88,14 +126,7 @@ func (r Reader) UniqueBytes(ctx context.Context, refs []Ref) ([]int64, error) {
 	if len(versions) > 0 {
 		credit(owners, versions, cuts)
 	}
-	unique := make([]int64, len(refs))
-	for _, o := range owners {
-		// A branch's bases go with it, but deleting a snapshot leaves them.
-		if o.ref >= 0 && int(o.ref) < len(refs) && (!o.inBase || refs[o.ref].Kind == KindBranch) {
-			unique[o.ref] += int64(o.size)
-		}
-	}
-	return unique, err
+	return owners, err
 }
 
 func (r Reader) allCuts(ino int64, trees map[LayerID]subtree) (cuts []version, err error) {
