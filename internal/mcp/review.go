@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"strings"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -69,7 +68,7 @@ func (c call) undo(ctx context.Context, in undoArgs) (sdk.Content, error) {
 
 func (c call) review(ctx context.Context, in reviewArgs) (sdk.Content, error) {
 	p := page{offset: in.Offset}
-	err := c.ws.ReviewPatch(ctx, api.Selection{Paths: parsePaths(in.Paths)}, true, func(patch io.Reader) error { return p.addPatch(patch) })
+	err := c.ws.ReviewPatch(ctx, api.Selection{Paths: parsePaths(in.Paths)}, true, p.addPatch)
 	return p.result(err, "[This branch has no changes that are yet to be applied.]", "")
 }
 
