@@ -246,6 +246,21 @@ linters:
             - github.com/durafs/durafs/internal/rawtext
             - github.com/durafs/durafs/internal/runner
           deny: *internal
+        daemon-projects:
+          files: ["**/internal/daemon/projects/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/durafs/durafs/internal/api$
+            - github.com/durafs/durafs/internal/daemon/home
+            - github.com/durafs/durafs/internal/daemon/places
+            - github.com/durafs/durafs/internal/daemon/workspaces
+            - github.com/durafs/durafs/internal/durable
+            - github.com/durafs/durafs/internal/gitignore
+            - github.com/durafs/durafs/internal/hostdir
+            - github.com/durafs/durafs/internal/rawtext
+            - github.com/durafs/durafs/internal/review
+            - github.com/durafs/durafs/internal/treepath
+          deny: *internal
         daemon:
           files: ["**/internal/daemon/**", "!$test"]
           list-mode: lax
@@ -271,6 +286,17 @@ linters:
             - github.com/durafs/durafs/internal/api$
             - github.com/durafs/durafs/internal/api/client
             - github.com/durafs/durafs/internal/transfer
+          deny: *internal
+        localrun:
+          files: ["**/internal/localrun/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/durafs/durafs/internal/api$
+            - github.com/durafs/durafs/internal/api/client
+            - github.com/durafs/durafs/internal/daemon/home
+            - github.com/durafs/durafs/internal/daemon/places
+            - github.com/durafs/durafs/internal/rawtext
+            - github.com/durafs/durafs/internal/runner/native
           deny: *internal
         cli:
           files: ["**/internal/cli/**", "!$test"]

@@ -40,6 +40,7 @@ func daemonSuites() []daemonSuite {
 		{"history", "snapshot, fork, diff, restore and merge at 100,000 files", (*benchmark).measureHistory},
 		{"history-growth", "fork, log and check with ten times the history", (*benchmark).measureGrowth},
 		{"history-checkpoints", "other work beside 10,000 checkpoints", (*benchmark).measureCheckpoints},
+		{"run", "durafs run on a repository, beside cp, git worktree and the host", (*benchmark).measureRun},
 		{"review", "review and apply, beside git diff and git merge", (*benchmark).measureReview},
 		{"history-stalls", "how long a restore, merge or push of 10,000 paths holds up another branch", (*benchmark).measureStalls},
 		{"sync", "a mirror's rounds and first copy, beside rsync", (*benchmark).measureSync},

@@ -7,6 +7,7 @@ import (
 	"github.com/durafs/durafs/bench/internal/history"
 	"github.com/durafs/durafs/bench/internal/mirroring"
 	"github.com/durafs/durafs/bench/internal/overhead"
+	"github.com/durafs/durafs/bench/internal/projects"
 	"github.com/durafs/durafs/bench/internal/replicating"
 	"github.com/durafs/durafs/bench/internal/report"
 	"github.com/durafs/durafs/bench/internal/reviewing"
@@ -50,6 +51,16 @@ func (b *benchmark) measureCheckpoints(ctx context.Context, _ *target.Daemon) er
 func (b *benchmark) measureReview(ctx context.Context, d *target.Daemon) error {
 	return b.addSuite(func(dir string) (*report.Suite, error) {
 		return reviewing.Measure(ctx, dir, d, reviewing.GoalFiles, b.opts.rounds)
+	})
+}
+
+func (b *benchmark) measureRun(ctx context.Context, d *target.Daemon) error {
+	return b.addSuite(func(dir string) (*report.Suite, error) {
+		project, err := projects.Go(ctx, dir)
+		if err != nil {
+			return nil, err
+		}
+		return projects.Measure(ctx, project, d, b.opts.rounds)
 	})
 }
 

@@ -48,6 +48,10 @@ func TestCLICases(t *testing.T) {
 			u.env = []string{"LC_ALL=C.UTF-8", "TZ=UTC", "GIT_CONFIG_GLOBAL=/dev/null",
 				"GIT_AUTHOR_NAME=Test", "GIT_AUTHOR_EMAIL=test@example.com", "GIT_COMMITTER_NAME=Test", "GIT_COMMITTER_EMAIL=test@example.com"}
 			must(t, os.Mkdir(u.dir, 0o755))
+			if strings.Contains(stem, "cli-run-") { // which shows a command the user's own files
+				must(t, os.Mkdir(filepath.Join(dir, "me"), 0o755))
+				u.env = append(u.env, "HOME="+filepath.Join(dir, "me"), "XDG_CONFIG_HOME=", "XDG_DATA_HOME=", "XDG_CACHE_HOME=")
+			}
 			t.Cleanup(u.leave)
 
 			r := outcome(u.command(testenv.NeedProgram(t, "bash"), "-c", apiFunction+readFile(t, script)))

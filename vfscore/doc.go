@@ -137,6 +137,7 @@
 //	diff.go, merge.go, restore.go, undo.go
 //	threeway.go         Compare: reading two trees beside their base
 //	threeway_apply.go   Apply: a merge that the caller works out
+//	takeback.go         undoing one Apply in that way
 //	delta_apply.go      making a branch take the result of a merge or a restore
 //
 // Writing straight to the store:

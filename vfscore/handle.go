@@ -15,7 +15,7 @@ func (t *Tree) Attach(watcher Watcher) *Tree {
 	defer t.w.mu.Unlock()
 	u := &user{holds: map[Ino]uint64{}, watcher: watcher}
 	t.users = append(t.users, u)
-	return &Tree{t.tree, u}
+	return &Tree{t.tree, u, t.sealed}
 }
 
 // Detach releases all holds of a handle that Attach returned, and ends its watch.

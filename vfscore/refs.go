@@ -207,6 +207,20 @@ func (w *Workspace) Refs() (refs []Ref, err error) {
 	return refs, err
 }
 
+// Branches lists the branches, oldest first. Unlike Log it reads no tree, and leaves the sizes out.
+func (w *Workspace) Branches() (list []RefInfo, err error) {
+	err = w.readStore(func(r store.Reader) error {
+		rows, err := r.Refs()
+		for _, row := range rows {
+			if row.Kind == store.KindBranch {
+				list = append(list, RefInfo{Ref: Ref{Branch: row.Name}, Created: time.Unix(0, row.Created), Origin: originOf(row)})
+			}
+		}
+		return err
+	})
+	return list, err
+}
+
 // Log commits, and describes the branches and snapshots, oldest first. It reads
 // the row of every chunk.
 func (w *Workspace) Log(ctx context.Context) (log []RefInfo, err error) {

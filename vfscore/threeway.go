@@ -82,15 +82,29 @@ func (w *Workspace) threeWay(r store.Reader, from store.LayerID, into Ref, read 
 	if err != nil {
 		return nil, err
 	}
-	if _, c.rev, err = r.Present(); err != nil {
-		return nil, err
+	return c, c.read(bases, read)
+}
+
+// read runs use, once From and Into are set.
+func (c *ThreeWay) read(bases []side, use func(*ThreeWay) error) (err error) {
+	if _, c.rev, err = c.from.in.Present(); err != nil {
+		return err
 	}
-	c.base, c.others = newPathReader(bases[0], w.id), bases[1:]
+	c.base, c.others = newPathReader(bases[0], c.from.id), bases[1:]
 	c.Base, c.From, c.Into = c.base, c.from, c.into
 	for _, reader := range []*pathReader{c.base, c.from, c.into.pathReader} {
 		defer reader.end()
 	}
-	return c, read(c)
+	return use(c)
+}
+
+// verifyInto fails with ErrMoved unless a later state of Into gives the same answers.
+func (c *ThreeWay) verifyInto(now side) error {
+	last, err := now.LastChange(now.view)
+	if err != nil || last <= c.rev {
+		return err
+	}
+	return c.into.verify(newPathReader(now, c.from.id))
 }
 
 // FromChanges lists what From has changed, each folder before what lies in it. Its cost follows what has

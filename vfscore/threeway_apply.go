@@ -167,11 +167,7 @@ func (a *application) verify(h *history, t *Tree, source store.Layer) ([]store.L
 	if !sameLayers(bases, a.bases) || t.born != a.into.born {
 		return nil, atPath("", ErrMoved)
 	}
-	last, err := h.LastChange(target.view)
-	if err != nil || last <= a.rev {
-		return bases, err
-	}
-	return bases, a.into.verify(newPathReader(target, h.w.id))
+	return bases, a.verifyInto(target)
 }
 
 // sameLayers compares frozen layers by their states, since a fold changes their ids.

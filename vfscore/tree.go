@@ -14,6 +14,8 @@ import (
 type Tree struct {
 	*tree
 	user *user
+	// sealed says that this handle takes no changes.
+	sealed bool
 }
 
 // tree is the memory of one tree: a cache over the store, plus every change
@@ -39,7 +41,9 @@ type tree struct {
 	changed map[Ino]*node // the nodes with changes that are not in the tables
 	orphans map[Ino]bool  // the nodes that have no name, but are held
 	users   []*user
-	spare   *btree.FreeListG[*entry]
+	// readOnly is the handle that Sealed returns.
+	readOnly *Tree
+	spare    *btree.FreeListG[*entry]
 }
 
 // openTree loads the tree that a ref names. Nodes that were open but unlinked
@@ -78,12 +82,15 @@ func (w *Workspace) loadTree(ref store.Ref) (*Tree, error) {
 			t.orphans[Ino(n.Ino)] = true
 		}
 	}
-	w.trees[t.ref] = &Tree{t, t.users[0]}
+	w.trees[t.ref], t.readOnly = &Tree{t, t.users[0], false}, &Tree{t, t.users[0], true}
 	return w.trees[t.ref], nil
 }
 
-// ReadOnly says whether the tree is a snapshot.
-func (t *Tree) ReadOnly() bool { return t.ref.Snapshot != "" }
+// ReadOnly says whether the tree is a snapshot, or this handle is sealed.
+func (t *Tree) ReadOnly() bool { return t.ref.Snapshot != "" || t.sealed }
+
+// Sealed returns a handle on the same tree that takes no changes, and nor does any that is attached to it.
+func (t *Tree) Sealed() *Tree { return t.readOnly }
 
 // await waits while the tree is paused, and says whether it can be used. It is
 // called with the lock held, and gives it up while it waits.

@@ -159,6 +159,7 @@ paths:
       parameters:
         - {$ref: "#/components/parameters/replicated"}
         - {$ref: "#/components/parameters/checkpoint"}
+        - {name: delete, in: query, schema: {type: boolean}, description: "Then remove what the archive lacks, unless an entry has failed."}
         - {name: path, in: query, schema: {type: string}, description: "The default is the root."}
         - {name: umask, in: query, schema: {type: string}, description: "Octal. The default is 022."}
       requestBody:
@@ -279,6 +280,16 @@ paths:
         "200":
           description: Done.
           content: {application/json: {schema: {$ref: "#/components/schemas/Merged"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/workspaces/{ws}/branches:
+    parameters: [{$ref: "#/components/parameters/ws"}]
+    get:
+      operationId: branches
+      summary: List the branches other than main, each with its last run and the size of its work.
+      responses:
+        "200":
+          description: Done.
+          content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/Branch"}}}}
         default: {$ref: "#/components/responses/Error"}
   /v1/workspaces/{ws}/origin:
     parameters: [{$ref: "#/components/parameters/ws"}]
@@ -950,6 +961,7 @@ components:
       type: object
       required: [files, folders, bytes, failed, warnings, problems]
       properties:
+        deleted: {type: integer, format: int64}
         files: {type: integer, format: int64}
         folders: {type: integer, format: int64}
         bytes: {type: integer, format: int64}
@@ -1004,6 +1016,18 @@ components:
         path: {$ref: "#/components/schemas/Text"}
         from: {type: string, enum: [added, changed, removed]}
         into: {type: string, enum: [added, changed, removed]}
+    Branch:
+      type: object
+      required: [name, created, files, added_lines, removed_lines, commits]
+      properties:
+        name: {type: string}
+        created: {type: string, format: date-time}
+        from: {type: string}
+        last_run: {$ref: "#/components/schemas/Run"}
+        files: {type: integer}
+        added_lines: {type: integer}
+        removed_lines: {type: integer}
+        commits: {type: integer}
     Origin:
       type: object
       required: [branch]

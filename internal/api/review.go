@@ -82,6 +82,8 @@ type LeftOut struct {
 	GitFiles int `json:"git_files,omitempty"`
 	// Settings lists git's hooks and settings, which can make it run programs. They are applied only when they are named.
 	Settings []rawtext.String `json:"settings"`
+	// Guarded says that the target is a folder of the host, to which those are never applied. Nor are durafs's own settings.
+	Guarded bool `json:"guarded,omitempty"`
 	// Repositories lists the git folders that stay as they are, since one side has removed or replaced them.
 	Repositories []rawtext.String `json:"repositories"`
 }
@@ -98,7 +100,9 @@ func (l LeftOut) Lines() (lines []string) {
 	if len(parts) > 0 {
 		lines = append(lines, "left out: "+strings.Join(parts, " and ")+"; --all includes them")
 	}
-	if len(l.Settings) > 0 {
+	if len(l.Settings) > 0 && l.Guarded {
+		lines = append(lines, "hooks and settings are never written to your folder: "+someNames(l.Settings, len(l.Settings)))
+	} else if len(l.Settings) > 0 {
 		lines = append(lines, "git's hooks and settings are applied only when named: "+someNames(l.Settings, len(l.Settings)))
 	}
 	if len(l.Repositories) > 0 {

@@ -7,6 +7,7 @@ type Transferred struct {
 	Files    int64             `json:"files"` // all but folders
 	Folders  int64             `json:"folders"`
 	Bytes    int64             `json:"bytes"`
+	Deleted  int64             `json:"deleted,omitempty"` // paths, by an import that was asked to
 	Failed   int64             `json:"failed"`
 	Warnings int64             `json:"warnings"`
 	Problems []TransferProblem `json:"problems"`

@@ -26,6 +26,8 @@ type Reverted struct {
 	Kept  string `json:"kept,omitempty"`
 	// Undeleted says that the step which was undone was the branch's delete.
 	Undeleted bool `json:"undeleted,omitempty"`
+	// InFolder is set for a project's folder, where the step is taken back by merging lines. Conflicts can stop that.
+	InFolder *Applied `json:"in_folder,omitempty"`
 }
 
 // DeletedBranch is one that can be brought back.

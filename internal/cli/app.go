@@ -64,6 +64,13 @@ func (a *app) absolute(path string) (string, error) {
 }
 
 func (a *app) parseRef(arg string) (api.Ref, error) {
+	if ws, _ := api.SplitRef(arg); ws == here {
+		p, err := a.project()
+		if err != nil {
+			return api.Ref{}, err
+		}
+		arg = p.Name + arg[len(here):]
+	}
 	ref, err := api.ParseRef(arg)
 	if err != nil {
 		return ref, usageError{err}

@@ -20,6 +20,9 @@ func (a *app) applyCommand() *cobra.Command {
 or into the one that --into names. All of them are applied, or none. Applying
 again brings only what is new, and 'durafs undo' takes an apply back.
 
+Given the name of a 'durafs run', it writes to your folder, as that is now. It
+never writes hooks, git's settings or durafs's own there.
+
 Text is merged by lines. Git's commits come along, and its refs only move
 forward: one that has diverged is kept under another name. What git ignores is
 left out, unless you name it or give --all. Git's hooks and settings are left
@@ -29,7 +32,8 @@ If both sides changed the same lines, that is a conflict. The command then shows
 them, changes nothing and exits with status 3. With --prefer, one side wins
 those lines, and the rest is merged. With --markers, both sides are written into
 the file for you to edit, and the status is still 3.`,
-		Example: `  durafs apply demo:fix
+		Example: `  durafs apply fix-login
+  durafs apply demo:fix
   durafs apply demo:fix src/login.go --dry-run
   durafs apply demo --into demo:fix`,
 		RunE: a.onSelection(&opts.Selection, func(ctx context.Context, ws client.Workspace, name string) error {

@@ -13,7 +13,8 @@ import (
 )
 
 func (a *app) importCommand() *cobra.Command {
-	return a.addJSONFlag(&cobra.Command{
+	var prune bool
+	cmd := a.addJSONFlag(&cobra.Command{
 		Use:   "import WS SRC [DEST]",
 		Short: "Copy a folder or a tar file into a workspace",
 		Long: `Copy the contents of SRC into the folder DEST of a workspace. Without DEST, copy
@@ -22,7 +23,9 @@ or - for a tar file on standard input.
 
 Modes, times, symlinks, hard links, extended attributes and holes are kept. If
 the daemon runs as root, owners are kept too. Each file appears whole or not at
-all, and replaces a file of the same name.
+all, and replaces a file of the same name. With --delete, what SRC lacks is
+then removed from DEST, unless an entry has failed. 'durafs undo' takes such an
+import back.
 
 Nothing is written outside DEST. An entry that would lead outside it is refused
 and named, and the exit status is then 1.`,
@@ -32,22 +35,26 @@ and named, and the exit status is then 1.`,
 		Args:              arguments,
 		ValidArgsFunction: a.complete(a.workspaceNames, hostFiles, a.workspacePaths),
 		RunE: a.onWorkspace(func(ctx context.Context, ws client.Workspace, args []string) error {
-			return a.importTree(ctx, ws, args[0], optionalPath(args[1:]))
+			return a.importTree(ctx, ws, args[0], optionalPath(args[1:]), prune)
 		}),
 	})
+	cmd.Flags().BoolVar(&prune, "delete", false, "remove from DEST what SRC does not have")
+	return cmd
 }
 
-func (a *app) importTree(ctx context.Context, ws client.Workspace, from, dest string) error {
+func (a *app) importTree(ctx context.Context, ws client.Workspace, from, dest string, prune bool) error {
 	if from == "-" && isTerminal(os.Stdin) {
 		return usagef("standard input is a terminal: pipe a tar file in, or name a folder or a file")
 	}
 	bar := newProgress("importing")
+	copier := a.copier(ws, bar)
+	copier.Delete = prune
 	var result api.Transferred
 	var err error
 	if from == "-" {
-		result, err = a.copier(ws, bar).ImportTar(ctx, os.Stdin, from, dest)
+		result, err = copier.ImportTar(ctx, os.Stdin, from, dest)
 	} else {
-		result, err = a.copier(ws, bar).Import(ctx, from, dest)
+		result, err = copier.Import(ctx, from, dest)
 	}
 	bar.finish()
 	if err != nil {
@@ -65,6 +72,9 @@ func (a *app) reportTransfer(verb string, result api.Transferred) error {
 	a.reportProblems(result)
 	if !a.json {
 		a.printf("%s %s and %s (%s)\n", verb, count(result.Files, "file"), count(result.Folders, "folder"), size(result.Bytes))
+		if result.Deleted > 0 {
+			a.printf("deleted %s\n", count(result.Deleted, "path"))
+		}
 	} else if err := a.printJSON(result); err != nil {
 		return err
 	}

@@ -28,14 +28,15 @@ func (a *app) addSelectionFlags(cmd *cobra.Command, s *api.Selection) {
 func (a *app) onSelection(s *api.Selection, do func(ctx context.Context, ws client.Workspace, name string) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
 		if cmd.Flags().Changed("into") {
-			into, err := a.parseRef(s.Into)
+			into, err := a.parseRef(a.orRun(s.Into))
 			if err != nil {
 				return err
 			}
 			s.Into = into.String()
 		}
+		args[0] = a.orRun(args[0])
 		return a.onWorkspace(func(ctx context.Context, ws client.Workspace, paths []string) error {
-			s.Paths = paths
+			s.Paths = a.fromRoot(args[0], paths)
 			return do(ctx, ws, args[0])
 		})(cmd, args)
 	}
@@ -55,7 +56,7 @@ changes at or under those.
 The result is a patch that 'git apply' accepts. Lines that start with # come
 first. They list the new git commits, and sum up what is left out: the files
 that git ignores, and those in .git. --all shows those too.`,
-		Example: `  durafs review demo:fix
+		Example: `  durafs review fix-login
   durafs review demo:fix --stat
   durafs review demo:fix src | git apply`,
 		RunE: a.onSelection(&selection, func(ctx context.Context, ws client.Workspace, name string) error {

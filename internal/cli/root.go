@@ -67,12 +67,14 @@ func (a *app) rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "durafs COMMAND",
 		Short: "A durable workspace file system for AI agents",
-		Long: `durafs keeps a workspace in one SQLite file that survives crashes. You can mount
-a workspace as a folder, branch it, mirror it into a sandbox, and run code on
-it.
+		Long: `durafs runs agents on private copies of your folder, and lets you review, apply
+and undo their work. It keeps the files in a workspace, which is one SQLite file
+that survives crashes. You can also mount a workspace as a folder, branch it,
+mirror it into a sandbox, and run code on it.
 
 Most commands take a workspace, written WS, in one of these forms:
 
+  .             the workspace that 'durafs run' has made for the folder you are in
   NAME          the file NAME.db in the home, which DURAFS_HOME chooses
   PATH.db       a workspace file anywhere else
   WS:BRANCH     a branch of it; without one, WS means the branch main
@@ -85,8 +87,11 @@ on disk when it returns. The first command starts a background process, the
 daemon, which exits when it has nothing left to do.
 
 The exit status is 0 for success, 1 for a failure, 2 for wrong usage and 3 for
-conflicts. 'durafs exec' passes on the status of the code that it ran.`,
-		Example: `  durafs mount demo ./work
+conflicts. 'durafs run' and 'durafs exec' pass on the status of what they ran.`,
+		Example: `  durafs run --as fix-login -- claude
+  durafs review fix-login
+  durafs apply fix-login
+  durafs mount demo ./work
   echo hello | durafs fs put demo notes/hello.txt
   durafs backup demo demo-backup.db
   durafs unmount ./work`,
@@ -98,8 +103,8 @@ conflicts. 'durafs exec' passes on the status of the code that it ran.`,
 		title    string
 		commands []*cobra.Command
 	}{
+		{"Agents", []*cobra.Command{a.runCommand(), a.branchesCommand(), a.reviewCommand(), a.applyCommand(), a.undoCommand(), a.redoCommand(), a.discardCommand(), a.mcpCommand()}},
 		{"Files", []*cobra.Command{a.mountCommand(), a.unmountCommand(), a.nfsCommand(), a.fsCommand(), a.importCommand(), a.exportCommand()}},
-		{"Agents", []*cobra.Command{a.mcpCommand(), a.reviewCommand(), a.applyCommand(), a.undoCommand(), a.redoCommand()}},
 		{"Sandboxes", []*cobra.Command{a.mirrorCommand(), a.syncCommand()}},
 		{"History", []*cobra.Command{a.snapshotCommand(), a.forkCommand(), a.logCommand(), a.checkpointsCommand(), a.diffCommand(), a.restoreCommand(), a.mergeCommand(), a.undeleteCommand()}},
 		{"Running code", []*cobra.Command{a.execCommand(), a.runsCommand(), a.attachCommand(), a.killCommand(), a.backendsCommand()}},

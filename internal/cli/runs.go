@@ -55,7 +55,7 @@ func stateOf(r api.RunRecord) string {
 	return cell(rawtext.String(r.State))
 }
 
-func (a *app) runCommand(cmd *cobra.Command, do func(ctx context.Context, ws client.Workspace, name string, id int64) error) *cobra.Command {
+func (a *app) commandOnRun(cmd *cobra.Command, do func(ctx context.Context, ws client.Workspace, name string, id int64) error) *cobra.Command {
 	cmd.Args, cmd.ValidArgsFunction = arguments, a.complete(a.workspaceNames)
 	cmd.RunE = a.action(func(ctx context.Context, args []string) error {
 		id, err := strconv.ParseInt(args[1], 10, 64)
@@ -72,7 +72,7 @@ func (a *app) runCommand(cmd *cobra.Command, do func(ctx context.Context, ws cli
 }
 
 func (a *app) attachCommand() *cobra.Command {
-	return a.runCommand(&cobra.Command{
+	return a.commandOnRun(&cobra.Command{
 		Use:   "attach WS ID",
 		Short: "Show a run's output, and wait for its exit status",
 		Long: `Show a run's output from its start, wait for the run to end, and exit with its
@@ -86,7 +86,7 @@ ended, only the last 64 KiB of its output are kept.`,
 }
 
 func (a *app) killCommand() *cobra.Command {
-	return a.runCommand(&cobra.Command{
+	return a.commandOnRun(&cobra.Command{
 		Use:     "kill WS ID",
 		Short:   "End a run, with all its processes",
 		Example: `  durafs kill demo 17`,
@@ -129,6 +129,7 @@ again for each run. These are all its keys:
   # For the type native:
   network = false
   paths = ["/host/folder"]   # also visible, read-only
+  cache = false              # keep build caches between runs, for each workspace
   trusted = false            # run even with nothing to confine it
   remote = false             # run in a sandbox that offers itself`,
 		Example:           `  durafs backends`,

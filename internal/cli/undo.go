@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -21,8 +22,13 @@ the last of those that changed anything, and all that was changed after it, as
 through a mount. Run it again to go back further. 'durafs redo' goes forward.
 
 With paths, take only those back, to the last checkpoint in which they differ.
-If the branch was deleted, bring it back.`,
-		Example: `  durafs undo demo
+If the branch was deleted, bring it back.
+
+'durafs undo .' takes the last apply out of your folder, and keeps what you have
+changed since. If you have changed the same lines, it changes nothing and exits
+with status 3.`,
+		Example: `  durafs undo .
+  durafs undo demo
   durafs undo demo:fix src/login.go`,
 		Args:              arguments,
 		ValidArgsFunction: a.completeRepeating(a.workspaceNames, a.workspacePaths),
@@ -60,18 +66,43 @@ func (a *app) onReverting(
 	do func(context.Context, client.Workspace, []string) (api.Reverted, error), report func(r api.Reverted, name string, paths []string),
 ) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
+		args[0] = a.orRun(args[0])
 		return a.onWorkspace(func(ctx context.Context, ws client.Workspace, paths []string) error {
-			result, err := do(ctx, ws, paths)
+			result, err := do(ctx, ws, a.fromRoot(args[0], paths))
 			switch {
 			case err != nil:
 				return err
 			case a.json:
-				return a.printJSON(result)
+				err = a.printJSON(result)
+			case result.InFolder != nil:
+				a.printTakenBack(result, cmd.Name(), rawtext.Name(args[0]))
+			default:
+				report(result, rawtext.Name(args[0]), paths)
 			}
-			report(result, rawtext.Name(args[0]), paths)
-			return nil
+			if err == nil && result.InFolder != nil && result.InFolder.Stopped() {
+				a.say("you have changed these lines since, so nothing was taken back: put them as they were, or edit them by hand")
+				return errConflicts
+			}
+			return err
 		})(cmd, args)
 	}
+}
+
+// printTakenBack reports an undo or a redo in a project's folder.
+func (a *app) printTakenBack(r api.Reverted, command, name string) {
+	for _, c := range r.InFolder.Conflicts {
+		a.printf("%s\n", strings.Join(c.Lines("the "+command, "your folder"), "\n"))
+	}
+	if r.InFolder.Stopped() {
+		return
+	}
+	for _, line := range r.InFolder.Notes() {
+		a.printf("%s\n", line)
+	}
+	if command == "undo" {
+		a.printf("took back: %s\n", rawtext.Line(string(r.To.Cause)))
+	}
+	a.printWayBack(r, map[string]string{"undo": "redo", "redo": "undo"}[command], name)
 }
 
 func (a *app) printWayBack(r api.Reverted, command, name string) {

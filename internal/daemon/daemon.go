@@ -12,6 +12,7 @@ import (
 	"github.com/durafs/durafs/internal/daemon/mirrors"
 	"github.com/durafs/durafs/internal/daemon/mounts"
 	"github.com/durafs/durafs/internal/daemon/places"
+	"github.com/durafs/durafs/internal/daemon/projects"
 	"github.com/durafs/durafs/internal/daemon/runs"
 	"github.com/durafs/durafs/internal/daemon/workspaces"
 )
@@ -38,6 +39,7 @@ type daemon struct {
 	mounts     *mounts.Table
 	mirrors    *mirrors.Table
 	runs       *runs.Runs
+	projects   *projects.Projects
 
 	// stopping is held for a whole stop. Only another stop waits for it.
 	stopping *semaphore.Weighted
@@ -52,6 +54,7 @@ func newDaemon(h home.Dir, opts Options, bucket *workspaces.Bucket, fuse mounts.
 	d.workspaces = workspaces.New(h, host, bucket, d.log)
 	d.mounts = mounts.New(h, host, d.workspaces, fuse, d.log)
 	d.mirrors = mirrors.New(h, host, d.workspaces, d.mounts, d.log)
+	d.projects = projects.New(h, d.workspaces, d.log)
 	var secrets []string
 	if opts.Remote.KeyFile != "" {
 		secrets = append(secrets, opts.Remote.KeyFile)
@@ -64,7 +67,7 @@ func newDaemon(h home.Dir, opts Options, bucket *workspaces.Bucket, fuse mounts.
 
 // restore takes up what a daemon that did not stop in order has left.
 func (d *daemon) restore(ctx context.Context) (warnings []string) {
-	warnings = slices.Concat(d.mounts.Restore(ctx), d.mirrors.Restore(ctx, d.runs))
+	warnings = slices.Concat(d.mounts.Restore(ctx), d.mirrors.Restore(ctx, d.runs), d.projects.Restore(ctx))
 	d.runs.ClearSites(ctx)
 	d.workspaces.SendLeftovers(ctx)
 	return warnings

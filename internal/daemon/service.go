@@ -2,16 +2,20 @@ package daemon
 
 import (
 	"context"
+	"errors"
 	"os"
 
 	"github.com/coder/websocket"
 
 	"github.com/durafs/durafs/internal/api"
 	"github.com/durafs/durafs/internal/api/server"
+	"github.com/durafs/durafs/internal/daemon/places"
 	"github.com/durafs/durafs/internal/daemon/workspaces"
 	"github.com/durafs/durafs/internal/rawtext"
 	"github.com/durafs/durafs/internal/replica"
+	"github.com/durafs/durafs/internal/review"
 	"github.com/durafs/durafs/internal/runner"
+	"github.com/durafs/durafs/vfscore"
 )
 
 // The methods here pass the API's calls to the parts. Their contracts are those of these interfaces.
@@ -74,7 +78,27 @@ func (d *daemon) Visit(ctx context.Context, ref api.Ref, use func(context.Contex
 
 func (d *daemon) Delete(ctx context.Context, ref api.Ref) error {
 	// Runs come first, since their idle sites are mirrors and mounts.
-	return d.workspaces.Delete(ctx, ref, d.runs, d.mirrors, d.mounts)
+	if err := d.workspaces.Delete(ctx, ref, d.runs, d.mirrors, d.mounts); err != nil || ref.Tree != (api.Tree{}) {
+		return err
+	}
+	path, err := d.workspaces.FileOf(ref)
+	if err != nil {
+		return err
+	}
+	if p := d.home.ProjectOf(d.home.NameOf(path)); p.Name != "" {
+		err = d.projects.Forget(p)
+	}
+	return errors.Join(err, places.RemoveAll(d.home.Caches(path)))
+}
+
+func (d *daemon) IsProject(name string) bool { return d.home.ProjectOf(name).Name != "" }
+
+func (d *daemon) RefreshProject(ctx context.Context, ws *vfscore.Workspace) error {
+	return d.projects.Refresh(ctx, ws, nil)
+}
+
+func (d *daemon) ChangeProject(ctx context.Context, ws *vfscore.Workspace, change func(*review.Guard) (bool, error)) error {
+	return d.projects.Change(ctx, ws, change)
 }
 
 func (d *daemon) Backup(ctx context.Context, ref api.Ref, path string) (api.Backup, error) {

@@ -29,6 +29,8 @@ type Copier struct {
 	Workspace client.Workspace
 	// Umask applies to the folders that an import has to make.
 	Umask uint32
+	// Delete, which need not be set, has an import remove what its source lacks.
+	Delete bool
 	// Absolute makes a path of the host absolute.
 	Absolute func(path string) (string, error)
 	Progress Progress

@@ -62,7 +62,7 @@ func (c counter) Write(data []byte) (int, error) {
 }
 
 func (c Copier) send(ctx context.Context, src transfer.Source, dest string) (api.Transferred, error) {
-	result, err := c.Workspace.Import(ctx, dest, c.Umask, func(w io.Writer) error { return transfer.Encode(w, src) })
+	result, err := c.Workspace.Import(ctx, dest, c.Umask, c.Delete, func(w io.Writer) error { return transfer.Encode(w, src) })
 	if err != nil {
 		return result, fmt.Errorf("the import is incomplete: %w", err)
 	}

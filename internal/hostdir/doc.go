@@ -22,6 +22,7 @@
 //	look.go        reading a node, and the sums that tell whether it has changed
 //	compare.go     comparing a node with a state, on a host that cannot hold all of it
 //	scan*.go       a walk over the stamps, a read of what may differ, and one transaction
+//	follow.go      scanning a folder that is the true copy
 //	checkout*.go   removing and writing what the tree has changed, and flushing it
 //	install.go     putting a node in another's place, with no moment in which an edit is lost
 //	temp.go        temporary names, and what becomes of those that are left

@@ -28,6 +28,9 @@ type Folder struct {
 	// behind says that the tree has changes that a checkout could not write yet.
 	behind bool
 	warned map[string]bool
+	// leads and read are set during Follow.
+	leads bool
+	read  func(bytes int)
 }
 
 // Track makes dir if it is missing, and adopts it if it is new.
@@ -60,6 +63,9 @@ func Track(tree *vfscore.Tree, dir string, policy Policy, log *slog.Logger) (*Fo
 
 // Index returns the index that the folder is using.
 func (f *Folder) Index() *Index { return f.index }
+
+// Behind says that the last scan or checkout has left changes of the tree that the folder lacks.
+func (f *Folder) Behind() bool { return f.behind }
 
 func (f *Folder) readTree(use func(*vfscore.Instant) error) error {
 	in, err := f.tree.Instant()
@@ -99,10 +105,12 @@ func (f *Folder) warn(message, path string, why any) {
 	}
 }
 
-// IgnoreText returns the folder's file of patterns, or nil if it has none. As in git, a symlink is none.
-// It may be called at any time.
-func (f *Folder) IgnoreText() ([]byte, error) {
-	path := filepath.Join(f.dir, gitignore.File)
+// IgnoreText is the function of that name, for the folder. It may be called at any time.
+func (f *Folder) IgnoreText() ([]byte, error) { return IgnoreText(f.dir) }
+
+// IgnoreText returns a folder's file of patterns, or nil if it has none. As in git, a symlink is none.
+func IgnoreText(dir string) ([]byte, error) {
+	path := filepath.Join(dir, gitignore.File)
 	file, err := os.OpenFile(path, os.O_RDONLY|unix.O_NOFOLLOW|unix.O_NONBLOCK, 0)
 	if isAbsent(err) {
 		return nil, nil
@@ -133,9 +141,17 @@ func (p *pathErrors) add(what, dir, path string, err error) {
 	p.first = append(p.first, fmt.Errorf("cannot %s %q: %w", what, filepath.Join(dir, path), err))
 }
 
+// PathErrors are the failures of some paths, in a scan or a checkout that has done all the others.
+type PathErrors struct{ error }
+
+func (p PathErrors) Unwrap() error { return p.error }
+
 func (p *pathErrors) err() error {
-	if p.more > 0 {
-		return fmt.Errorf("%w\nand %d more", errors.Join(p.first...), p.more)
+	switch {
+	case p.more > 0:
+		return PathErrors{fmt.Errorf("%w\nand %d more", errors.Join(p.first...), p.more)}
+	case len(p.first) > 0:
+		return PathErrors{errors.Join(p.first...)}
 	}
-	return errors.Join(p.first...)
+	return nil
 }

@@ -101,6 +101,9 @@ func LoadIndex(tree *vfscore.Tree) (*Index, error) {
 	})
 }
 
+// IsEmpty says that it has no entry but the root's.
+func (x *Index) IsEmpty() bool { return len(x.entries) == 0 }
+
 // Get returns nil for a path that has no entry.
 func (x *Index) Get(name string) *Entry {
 	if name == "" {

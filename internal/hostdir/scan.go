@@ -62,7 +62,7 @@ func (f *Folder) scanOnce(ctx context.Context, ignore *gitignore.Rules) (ignored
 		return nil, "", err
 	}
 	defer w.host.Close()
-	s := &scan{walk: w, stager: stager{tree: f.tree}, moved: map[movedNode]string{}, unsaved: map[string]bool{}}
+	s := &scan{walk: w, stager: stager{tree: f.tree, read: f.read}, moved: map[movedNode]string{}, unsaved: map[string]bool{}}
 	if err := s.gather(ctx); err != nil {
 		return w.ignored, "", err
 	}
@@ -71,7 +71,7 @@ func (f *Folder) scanOnce(ctx context.Context, ignore *gitignore.Rules) (ignored
 		return w.ignored, "", err
 	}
 	// A file that was refused is replaced at once, before more edits are refused too.
-	if found && f.behind {
+	if found && f.behind && !f.leads {
 		err = f.Checkout(ctx, ignore)
 	}
 	return w.ignored, s.vanished, errors.Join(w.failures.err(), err)

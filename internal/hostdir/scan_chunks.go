@@ -33,7 +33,8 @@ type stager struct {
 	instant *vfscore.Instant // opened when needed
 	blobs   []vfscore.Blob
 	size    int
-	holds   bool // some chunks are stored for chunkHolder
+	read    func(bytes int) // may be nil
+	holds   bool            // some chunks are stored for chunkHolder
 }
 
 func (g *stager) state(name string) (s vfscore.State, err error) {
@@ -57,6 +58,9 @@ func (g *stager) close() {
 }
 
 func (g *stager) add(b vfscore.Blob, size int) error {
+	if g.read != nil {
+		g.read(size)
+	}
 	if g.blobs, g.size = append(g.blobs, b), g.size+size; g.size < pieceSize {
 		return nil
 	}

@@ -12,9 +12,10 @@ import (
 )
 
 // Apply brings a tree's changes into the branch that opts names, unless conflicts stop it. All of it happens, or none.
-func Apply(ctx context.Context, ws *vfscore.Workspace, from vfscore.Ref, opts api.ApplyOptions) (result api.Applied, err error) {
+// The guard may be nil.
+func Apply(ctx context.Context, ws *vfscore.Workspace, from vfscore.Ref, opts api.ApplyOptions, guard *Guard) (result api.Applied, err error) {
 	plan := func(trees *vfscore.ThreeWay) (*vfscore.Plan, error) {
-		c, err := findChanges(ctx, trees, opts.Selection)
+		c, err := findChanges(ctx, trees, opts.Selection, guard)
 		if err != nil {
 			return nil, err
 		}
@@ -46,6 +47,8 @@ type planning struct {
 	// source names the applied tree, in markers and in the names of what is kept beside the branch's own.
 	source string
 	writes *writes
+	// takesBack says that From is an earlier state of Into.
+	takesBack bool
 
 	// puts wait for their folders until all removals are known.
 	puts []put
@@ -85,8 +88,12 @@ func (p *planning) run() error {
 	if err := p.mergeFiles(); err != nil {
 		return err
 	}
+	join := p.joinRepository
+	if p.takesBack {
+		join = p.takeBackRepository
+	}
 	for _, r := range p.repos {
-		if err := p.joinRepository(r); err != nil {
+		if err := join(r); err != nil {
 			return err
 		}
 	}
@@ -122,7 +129,7 @@ func (p *planning) outcome() api.Applied {
 // settlement returns how a conflict at a path is settled, if it is. What git ignores is there because
 // it was asked for, so From wins that unless Into is to.
 func (p *planning) settlement(path string, kind vfscore.Kind) (string, error) {
-	if p.opts.Prefer != "" {
+	if p.opts.Prefer != "" || p.takesBack {
 		return p.opts.Prefer, nil
 	}
 	if ignored, err := p.ignores.covers(path, kind); ignored || err != nil {

@@ -43,7 +43,7 @@ func (p pair) write(branch, name, text string) {
 
 func (p pair) apply(from, into string, opts api.ApplyOptions) api.Applied {
 	opts.Into = into
-	return expect.Value(review.Apply(p.t.Context(), p.ws, vfscore.Ref{Branch: from}, opts))
+	return expect.Value(review.Apply(p.t.Context(), p.ws, vfscore.Ref{Branch: from}, opts, nil))
 }
 
 func (p pair) list(from, into string) []api.FileChange {
@@ -222,7 +222,7 @@ func TestWhatIsTooLargeIsSaidToBe(t *testing.T) {
 	expect.Equal(t, "conflicts", strings.Count(fmt.Sprint(conflicts), "too large to merge by lines"), 2)
 
 	p.write("b", ".gitignore", strings.Repeat("pattern\n", 5000))
-	_, err := review.Apply(t.Context(), p.ws, vfscore.Ref{Branch: "b"}, api.ApplyOptions{Selection: api.Selection{Into: "main"}})
+	_, err := review.Apply(t.Context(), p.ws, vfscore.Ref{Branch: "b"}, api.ApplyOptions{Selection: api.Selection{Into: "main"}}, nil)
 	expect.ErrorWith(t, err, ".gitignore: it has 4096 patterns")
 	p.apply("b", "main", api.ApplyOptions{Selection: api.Selection{All: true}, Prefer: api.PreferFrom})
 }

@@ -6,6 +6,8 @@
 //	renames.go     pairing removed files with added ones
 //	show.go        a review, as a list or as a patch
 //	apply.go       an apply, from its plan to its report
+//	takeback.go    undoing an apply, but not what came after it
+//	guard.go       what is never applied to a folder of the host
 //	files.go       merging one file
 //	folders.go     giving each file its place, and the folders' own changes
 //	writes.go      carrying out the plan
@@ -39,6 +41,7 @@ type changes struct {
 	named   []string // the paths that were asked for, or the root alone
 	all     bool
 	ignores *ignores
+	guard   *guarding
 
 	files []vfscore.Alteration // outside git's folders, or named
 	repos []*repository
@@ -60,10 +63,13 @@ func (r *repository) dir() string { return r.from.Dir }
 // name returns a path's name in the repository.
 func (r *repository) name(path string) string { return strings.TrimPrefix(path, r.dir()+"/") }
 
-func findChanges(ctx context.Context, trees *vfscore.ThreeWay, selection api.Selection) (*changes, error) {
-	c := &changes{
+func findChanges(ctx context.Context, trees *vfscore.ThreeWay, selection api.Selection, guard *Guard) (c *changes, err error) {
+	c = &changes{
 		ThreeWay: trees, ctx: ctx, all: selection.All, ignores: newIgnores(trees), gitDirs: map[string]bool{},
-		report: api.LeftOut{Ignored: []rawtext.String{}, Settings: []rawtext.String{}, Repositories: []rawtext.String{}},
+		report: api.LeftOut{Ignored: []rawtext.String{}, Settings: []rawtext.String{}, Repositories: []rawtext.String{}, Guarded: guard != nil},
+	}
+	if c.guard, err = newGuarding(guard, trees.Into); err != nil {
+		return nil, err
 	}
 	if err := c.setNamed(selection.Paths); err != nil {
 		return nil, err
@@ -144,7 +150,7 @@ func (c *changes) sort(a vfscore.Alteration) error {
 		return err
 	case dir != "":
 		c.sortIntoRepository(a, dir)
-	case redirectsGit(a) && !slices.Contains(c.named, a.Path):
+	case c.guard.forbids(a), redirectsGit(a) && !slices.Contains(c.named, a.Path):
 		c.leaveSetting(a.Path)
 	case c.selects(a.Path), isFolder(a.After) && !isFolder(a.Before): // which a named path needs
 		c.files = append(c.files, a)
@@ -156,6 +162,10 @@ func (c *changes) sort(a vfscore.Alteration) error {
 
 func (c *changes) sortIntoRepository(a vfscore.Alteration, dir string) {
 	switch name := strings.TrimPrefix(a.Path, dir+"/"); {
+	case c.guard != nil && (isSetting(name) && name != "info" && name != "info/exclude" || treepath.Within(name, "hooks")):
+		if c.leftOut = append(c.leftOut, a.Path); !strings.HasSuffix(name, ".sample") && (isLeaf(a.Before) || isLeaf(a.After)) {
+			c.report.Settings = listed(c.report.Settings, a.Path)
+		}
 	case isSetting(name) && c.namedWithin(a.Path, dir):
 		c.files = append(c.files, a)
 	case !c.selects(dir):

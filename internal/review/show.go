@@ -84,7 +84,7 @@ func Patch(ctx context.Context, ws *vfscore.Workspace, from vfscore.Ref, selecti
 // read gives show a review that has no files yet, and those in order.
 func read(ctx context.Context, ws *vfscore.Workspace, from vfscore.Ref, selection api.Selection, show func(*changes, api.Review, []shown) error) error {
 	return ws.Compare(from, vfscore.Ref{Branch: selection.Into}, func(trees *vfscore.ThreeWay) error {
-		c, err := findChanges(ctx, trees, selection)
+		c, err := findChanges(ctx, trees, selection, nil)
 		if err != nil {
 			return err
 		}

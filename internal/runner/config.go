@@ -54,6 +54,7 @@ type Spec struct {
 	Trusted bool     `toml:"trusted" json:"trusted"`
 	Remote  bool     `toml:"remote" json:"remote"`
 	Paths   []string `toml:"paths" json:"paths,omitempty"`
+	Cache   bool     `toml:"cache" json:"cache,omitempty"`
 }
 
 // LoadConfig reads a config file. One that is missing has the defaults.
@@ -123,8 +124,10 @@ func (s *Spec) complete() error {
 	switch {
 	case s.Type != Native && s.Type != Shell && s.Type != JS:
 		return fmt.Errorf("its type must be %q, %q or %q", Native, Shell, JS)
-	case s.Type != Native && (s.Network || s.Trusted || s.Remote || len(s.Paths) > 0):
-		return errors.New("network, trusted, remote and paths are only for the type native")
+	case s.Type != Native && (s.Network || s.Trusted || s.Remote || s.Cache || len(s.Paths) > 0):
+		return errors.New("network, trusted, remote, cache and paths are only for the type native")
+	case s.Cache && s.Remote:
+		return errors.New("a remote backend runs in a sandbox that is thrown away, so it can keep no cache")
 	case s.Memory < minMemory:
 		return fmt.Errorf(`its memory must be %v or more, written as in "512MiB"`, Size(minMemory))
 	case slices.ContainsFunc(s.Paths, func(p string) bool { return !filepath.IsAbs(p) }):

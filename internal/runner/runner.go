@@ -71,17 +71,17 @@ func jobOf(req Request, spec Spec) (Job, error) {
 func (r *Runner) Validate(config Config, req Request) error {
 	spec, err := config.Backend(req.Backend)
 	if err == nil {
-		_, _, err = r.prepare(spec, req)
+		_, _, err = prepare(r.backendOf(spec), spec, req)
 	}
 	return err
 }
 
-func (r *Runner) prepare(spec Spec, req Request) (Job, Confinement, error) {
+func prepare(backend Backend, spec Spec, req Request) (Job, Confinement, error) {
 	job, err := jobOf(req, spec)
 	if err != nil {
 		return job, Confinement{}, err
 	}
-	confinement, err := r.Check(spec)
+	confinement, err := backend.Check(spec)
 	if err != nil {
 		err = fmt.Errorf("backend %s: %w", spec.ID, err)
 	}
@@ -95,7 +95,12 @@ func (r *Runner) Start(config Config, target Target, req Request) (*Run, error) 
 		return nil, err
 	}
 	spec.ReadOnly = spec.ReadOnly || target.Tree.ReadOnly()
-	job, confinement, err := r.prepare(spec, req)
+	return r.StartOn(r.backendOf(spec), spec, config.MaxRuns, target, req)
+}
+
+// StartOn is Start, for a backend that no config has.
+func (r *Runner) StartOn(backend Backend, spec Spec, maxRuns int, target Target, req Request) (*Run, error) {
+	job, confinement, err := prepare(backend, spec, req)
 	if err != nil {
 		return nil, err
 	}
@@ -112,13 +117,13 @@ func (r *Runner) Start(config Config, target Target, req Request) (*Run, error) 
 		run.stdin, run.feed = io.Pipe()
 		job.Stdin = io.MultiReader(job.Stdin, run.stdin)
 	}
-	if err := r.admit(run, config.MaxRuns); err != nil {
+	if err := r.admit(run, maxRuns); err != nil {
 		cancel(err)
 		return nil, err
 	}
 	run.output.hold()
 	go func() {
-		run.finish(run.work(ctx, r.backendOf(spec), spec, job))
+		run.finish(run.work(ctx, backend, spec, job))
 		r.drop(run) // first, so that whoever hears of the end can start the next
 		target.Release()
 		close(run.done)

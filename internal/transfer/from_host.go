@@ -16,6 +16,9 @@ import (
 // listBatch is how many names of a folder are in memory at once.
 const listBatch = 1024
 
+// leftOut starts the warning about a path that was excluded.
+const leftOut = "left out: "
+
 // FromHost returns the tree in a folder of the host, whose path has no symlink
 // in it. It leaves out the paths in exclude, each with the reason given there.
 func FromHost(dir string, exclude map[string]string) Source {
@@ -49,7 +52,7 @@ func (s *hostSource) visit(dir hostdir.Dir, name, path string, st hostdir.Stat, 
 		return s.sink.Note(failure(path, errLongPath))
 	}
 	if reason, ok := s.exclude[filepath.Join(s.top, path)]; ok {
-		return s.sink.Note(warning(path, errors.New("left out: "+reason)))
+		return s.sink.Note(warning(path, errors.New(leftOut+reason)))
 	}
 	if err != nil {
 		return s.sink.Note(failure(path, err))

@@ -19,6 +19,8 @@ import (
 type ImportOptions struct {
 	KeepOwners bool   // otherwise they belong to the view's user
 	Umask      uint32 // for folders that the source implies but does not describe
+	// Delete removes what the source does not have, if all that it has has arrived.
+	Delete bool
 }
 
 const (
@@ -38,7 +40,9 @@ func ToWorkspace(view *billyfs.FS, dest string, src Source, opts ImportOptions) 
 	if err != nil {
 		return Result{}, err
 	}
-	err = src(sink)
+	if err = src(sink); err == nil && opts.Delete && sink.result.Failed == 0 {
+		err = sink.prune(sink.top, &sink.source)
+	}
 	err = cmp.Or(err, sink.openUpFolders(), sink.setFolderTimes())
 	return sink.result, err
 }
@@ -53,6 +57,7 @@ type workspaceSink struct {
 	// private has the new folders that the source has not described, and may yet. Each
 	// is open only to its owner, with this mode, until the import ends.
 	private map[vfscore.Ino]uint32
+	source  named // only for opts.Delete
 }
 
 type folderTimes struct {
@@ -78,6 +83,11 @@ func refuse(err error) error {
 }
 
 func (s *workspaceSink) Note(p Problem) error {
+	if names, err := split(p.Path); s.opts.Delete && err == nil && strings.HasPrefix(string(p.Detail), leftOut) {
+		s.source.add(names).unseen = true
+	} else if s.opts.Delete && err == nil {
+		s.source.add(names)
+	}
 	p.Path, p.Detail = p.Path[:min(len(p.Path), 4096)], p.Detail[:min(len(p.Detail), 4096)]
 	s.result.note(p, maxListed)
 	return nil
@@ -99,6 +109,9 @@ func (s *workspaceSink) put(e *Entry, content Content) error {
 	names, err := split(e.Path)
 	if err != nil {
 		return refusal{err}
+	}
+	if s.opts.Delete {
+		s.source.add(names)
 	}
 	if e.Type == filetools.TypeDir {
 		return refuse(s.folder(e, names))

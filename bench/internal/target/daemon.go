@@ -77,11 +77,20 @@ func (d *Daemon) prepare(ctx context.Context, args ...string) *exec.Cmd {
 // command lets a command finish even if ctx ends: a mount that was cut short
 // could appear after the clean-up.
 func (d *Daemon) command(ctx context.Context, stdin []byte, args ...string) ([]byte, error) {
+	return d.commandIn(ctx, "", stdin, args...)
+}
+
+// RunIn runs a durafs command in a working folder.
+func (d *Daemon) RunIn(ctx context.Context, dir string, args ...string) ([]byte, error) {
+	return d.commandIn(ctx, dir, nil, args...)
+}
+
+func (d *Daemon) commandIn(ctx context.Context, dir string, stdin []byte, args ...string) ([]byte, error) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), commandTimeout)
 	defer cancel()
 	cmd := d.prepare(ctx, args...)
 	var stderr bytes.Buffer
-	cmd.Stdin, cmd.Stderr = bytes.NewReader(stdin), &stderr
+	cmd.Dir, cmd.Stdin, cmd.Stderr = dir, bytes.NewReader(stdin), &stderr
 	out, err := cmd.Output()
 	if err != nil {
 		return nil, fmt.Errorf("durafs %s: %w: %s", strings.Join(args, " "), err, bytes.TrimSpace(stderr.Bytes()))

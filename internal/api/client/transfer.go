@@ -11,9 +11,12 @@ import (
 
 // Import merges files into the folder dest. encode writes them in the format of api.MediaTree,
 // as transfer.Encode does.
-func (w Workspace) Import(ctx context.Context, dest string, umask uint32, encode func(io.Writer) error) (api.Transferred, error) {
+func (w Workspace) Import(ctx context.Context, dest string, umask uint32, prune bool, encode func(io.Writer) error) (api.Transferred, error) {
 	r := w.request(http.MethodPost, "/import", url.Values{"path": {dest}, "umask": octal(umask)})
-	r.mediaType = api.MediaTree
+	if r.mediaType = api.MediaTree; prune {
+		r.query.Set("delete", "true")
+		r.query.Set("checkpoint", "import")
+	}
 	return upload[api.Transferred](ctx, w.c, r, encode)
 }
 

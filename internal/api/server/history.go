@@ -26,6 +26,9 @@ func serveFork(c *call) error {
 
 func (c *call) makeTree(tree vfscore.Ref, create func(Hold) error) error {
 	return c.read(func(h Hold) error {
+		if err := c.refresh(h); err != nil {
+			return err
+		}
 		began := time.Now()
 		err := create(h)
 		h.Ref.Tree = nameOf(h, tree)
@@ -118,6 +121,13 @@ func serveDiff(c *call) error {
 // sendDiff answers with what write makes of each difference.
 func (c *call) sendDiff(mediaType string, write func(*bufio.Writer, vfscore.Difference) error) error {
 	return c.withOther("to", func(h Hold, to vfscore.Ref) error {
+		other := h
+		if other.Ref.Tree = to; h.isFolder() {
+			other = h
+		}
+		if err := c.refresh(other); err != nil {
+			return err
+		}
 		body := c.stream(mediaType)
 		err := relay(body, filepath.Dir(h.Workspace.Path()), func(w *bufio.Writer) error {
 			return h.Workspace.Diff(c.r.Context(), h.Ref.Tree, to, func(d vfscore.Difference) error { return write(w, d) })
@@ -148,6 +158,9 @@ func servePatch(c *call) error { return c.sendDiff(api.MediaBytes, patch.Write) 
 func (h Hold) branch() (string, error) {
 	if h.Ref.Tree.Snapshot != "" {
 		return "", api.Errorf(api.CodeDenied, "%s is a snapshot, which never changes: name a branch, or make one with 'durafs fork'", h.Ref)
+	}
+	if h.isFolder() {
+		return "", api.Errorf(api.CodeDenied, "this tree stands for the folder %s, and changes only with that or by 'durafs apply': name a branch, as in .:NAME", h.Folder)
 	}
 	return h.Ref.Tree.Branch, nil
 }

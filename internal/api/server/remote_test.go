@@ -54,6 +54,7 @@ func (oneWorkspace) Locate(api.Ref) (api.Summary, error) {
 func (oneWorkspace) Describe(context.Context, api.Ref) (api.WorkspaceStatus, error) {
 	return api.WorkspaceStatus{Summary: api.Summary{Path: "/host/demo.db"}, Rows: map[string]int64{}}, nil
 }
+func (oneWorkspace) IsProject(string) bool                 { return false }
 func (oneWorkspace) Delete(context.Context, api.Ref) error { return nil }
 func (s oneWorkspace) Open(_ context.Context, ref api.Ref, _ bool) (Hold, error) {
 	tree, err := s.ws.Tree(ref.Tree)
@@ -175,7 +176,7 @@ func walkThrough() [][3]string {
 		{"POST " + ws + "/apply", "into=demo:b&dry_run=false&markers=true"}, {"GET " + ws + "/origin"},
 		{"POST " + ws + "/merge", "from=demo:b&prefer=from"}, {"POST " + ws + "/restore", "snapshot=s"},
 		{"POST " + ws + "/undo"}, {"POST " + ws + "/redo"}, {"GET " + ws + "/checkpoints"}, {"POST " + ws + "/restore/paths", "snapshot=s&path=/"},
-		{"GET " + ws + "/deleted"}, {"POST " + ws + "/undelete", "as=back"},
+		{"GET " + ws + "/branches"}, {"GET " + ws + "/deleted"}, {"POST " + ws + "/undelete", "as=back"},
 		{"POST " + ws + "/replica/check"}, {"POST " + ws + "/replica/mend"},
 		{"POST " + ws + "/check"}, {"POST " + ws + "/gc"}, {"POST " + ws + "/flush"}, {"GET " + ws + "/quota"}, {"GET " + ws + "/locate"}, {"GET " + ws}, {"DELETE " + ws},
 	}

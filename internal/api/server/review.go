@@ -42,7 +42,9 @@ func (c *call) withTarget(s *api.Selection, use func(h Hold, into rawtext.String
 // branchIn returns the branch that a WS selects, which must be in the same workspace as a hold.
 func (c *call) branchIn(h Hold, ws string) (branch string, err error) {
 	err = c.useOther(h, ws, func(other Hold) (err error) {
-		branch, err = other.branch()
+		if !other.isFolder() {
+			branch, err = other.branch()
+		}
 		return err
 	})
 	return cmp.Or(branch, api.MainBranch), err
@@ -77,10 +79,24 @@ func serveApply(c *call) error {
 		c.reject("markers and prefer exclude each other")
 	}
 	return c.withTarget(&opts.Selection, func(h Hold, into rawtext.String) error {
-		result, err := review.Apply(c.r.Context(), h.Workspace, h.Ref.Tree, opts)
+		result, err := c.apply(h, opts)
 		if result.Into = into; errors.Is(err, vfscore.ErrMoved) {
 			err = api.Errorf(api.CodeBusy, "nothing was applied to %s (%v): stop what writes there, and try again", into, err)
 		}
 		return c.answer(result, err)
 	})
+}
+
+// apply also writes to a project's folder, if that is the target, and reads it if it is the source.
+func (c *call) apply(h Hold, opts api.ApplyOptions) (result api.Applied, err error) {
+	apply := func(guard *review.Guard) (changed bool, err error) {
+		result, err = review.Apply(c.r.Context(), h.Workspace, h.Ref.Tree, opts, guard)
+		return result.Checkpoint != "", err
+	}
+	if h.Folder != "" && opts.Into == api.MainBranch {
+		err = c.projects.ChangeProject(c.r.Context(), h.Workspace, apply)
+	} else if err = c.refresh(h); err == nil {
+		_, err = apply(nil)
+	}
+	return result, err
 }

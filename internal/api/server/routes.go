@@ -30,6 +30,7 @@ func routes() []route {
 		{"POST /v1/mirrors", tokens.Host, serveMirror},
 		{"GET /v1/mirrors", tokens.Host, serveMirrors},
 		{"POST /v1/mirrors/sync", tokens.Host, serveSyncMirror},
+		{"POST /v1/projects/runs", tokens.Host, serveProjectRun},
 
 		{"GET /v1/workspaces", tokens.Read, serveList},
 		{"GET /v1/workspaces/{ws}", tokens.Read, serveDescribe},
@@ -54,6 +55,7 @@ func routes() []route {
 		{"GET /v1/workspaces/{ws}/patch", tokens.Read, servePatch},
 		{"POST /v1/workspaces/{ws}/restore", tokens.Write, serveRestore},
 		{"POST /v1/workspaces/{ws}/merge", tokens.Write, serveMerge},
+		{"GET /v1/workspaces/{ws}/branches", tokens.Read, serveBranches},
 		{"GET /v1/workspaces/{ws}/origin", tokens.Read, serveOrigin},
 		{"GET /v1/workspaces/{ws}/review", tokens.Read, serveReview},
 		{"GET /v1/workspaces/{ws}/review/patch", tokens.Read, serveReviewPatch},

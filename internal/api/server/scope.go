@@ -30,6 +30,9 @@ func (s *scope) allow(ref api.Ref) error {
 	if err := s.token.MayOpen(ref); err != nil {
 		return err
 	}
+	if s.all.projects.IsProject(ref.Name) {
+		return tokens.ErrHostOnly()
+	}
 	s.named[ref] = true
 	return nil
 }

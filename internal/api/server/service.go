@@ -8,6 +8,7 @@ import (
 	"github.com/durafs/durafs/billyfs"
 	"github.com/durafs/durafs/internal/api"
 	"github.com/durafs/durafs/internal/replica"
+	"github.com/durafs/durafs/internal/review"
 	"github.com/durafs/durafs/internal/runner"
 	"github.com/durafs/durafs/sync"
 	"github.com/durafs/durafs/vfscore"
@@ -22,6 +23,7 @@ type Service interface {
 	Exports
 	Mirrors
 	Runs
+	Projects
 }
 
 // Process is the daemon as a whole.
@@ -88,6 +90,17 @@ type Runs interface {
 	Offer(ref api.Ref, backend string, allowed func(runner.Spec) error) (take func(*websocket.Conn), err error)
 }
 
+// Projects keeps workspaces in step with folders of the host. No token reaches one.
+type Projects interface {
+	IsProject(name string) bool
+	// RunInProject returns when the run has ended, which it does with ctx at the latest.
+	RunInProject(ctx context.Context, r api.ProjectRun, tell func(api.ProjectEvent)) error
+	// RefreshProject makes the main branch hold what the folder does now.
+	RefreshProject(ctx context.Context, ws *vfscore.Workspace) error
+	// ChangeProject refreshes, lets change work on the main branch, and writes that to the folder.
+	ChangeProject(ctx context.Context, ws *vfscore.Workspace, change func(*review.Guard) (changed bool, err error)) error
+}
+
 // areas is a Service, taken apart so that each area can be narrowed to a token.
 type areas struct {
 	process    Process
@@ -96,10 +109,11 @@ type areas struct {
 	exports    Exports
 	mirrors    Mirrors
 	runs       Runs
+	projects   Projects // nil for a token
 }
 
 func areasOf(s Service) areas {
-	return areas{process: s, workspaces: s, mounts: s, exports: s, mirrors: s, runs: s}
+	return areas{process: s, workspaces: s, mounts: s, exports: s, mirrors: s, runs: s, projects: s}
 }
 
 // Visit is a tree, as those who follow its changes need it.
@@ -116,6 +130,8 @@ type Hold struct {
 	Tree      *vfscore.Tree // that Ref selects
 	View      *billyfs.FS   // of that tree
 	Release   func()
+	// Folder is that of the project whose workspace it is, if any. The Tree of its main branch is then read-only.
+	Folder string
 	// Replica is the same workspace, if it is replicated.
 	Replica *replica.Workspace
 }

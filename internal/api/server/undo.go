@@ -15,20 +15,25 @@ func checkpointOf(point vfscore.Checkpoint) api.Checkpoint {
 }
 
 func serveCheckpoints(c *call) error {
-	return c.onBranch(func(h Hold, branch string) error {
+	list := func(h Hold, branch string) error {
 		points, err := h.Workspace.Checkpoints(branch)
 		list := make([]api.Checkpoint, len(points))
 		for i, point := range points {
 			list[i] = checkpointOf(point)
 		}
 		return c.answer(list, err)
-	})
+	}
+	return c.onBranch(list, func(h Hold) error { return list(h, api.MainBranch) })
 }
 
 // onBranch uses the route's tree, which must be a branch, once the route has read all its parameters.
-func (c *call) onBranch(use func(h Hold, branch string) error) error {
+// inFolder, unless it is nil, is for a project's folder.
+func (c *call) onBranch(use func(h Hold, branch string) error, inFolder func(Hold) error) error {
 	c.refuseOthers()
 	return c.read(func(h Hold) error {
+		if h.isFolder() && inFolder != nil {
+			return inFolder(h)
+		}
 		branch, err := h.branch()
 		if err != nil {
 			return err
@@ -58,6 +63,11 @@ func serveUndo(c *call) error {
 	err := c.onBranch(func(h Hold, branch string) error {
 		opened = true
 		return c.answerReverted(h.Workspace.Undo(c.r.Context(), branch, gitrepo.SameIndex, paths...))
+	}, func(h Hold) error {
+		if opened = true; len(paths) > 0 {
+			return api.Errorf(api.CodeInvalid, "in a folder, undo takes back a whole apply: for one file, see 'durafs checkpoints .' and 'durafs fs cat .@NAME PATH'")
+		}
+		return c.takeBack(h, false)
 	})
 	if opened || len(paths) > 0 || codeOf(err) != api.CodeNotFound {
 		return err
@@ -72,14 +82,14 @@ func serveUndo(c *call) error {
 func serveRedo(c *call) error {
 	return c.onBranch(func(h Hold, branch string) error {
 		return c.answerReverted(h.Workspace.Redo(c.r.Context(), branch, gitrepo.SameIndex))
-	})
+	}, func(h Hold) error { return c.takeBack(h, true) })
 }
 
 func serveRestorePaths(c *call) error {
 	snapshot, paths := c.required("snapshot"), c.treePaths()
 	return c.onBranch(func(h Hold, branch string) error {
 		return c.answerReverted(h.Workspace.RestorePaths(c.r.Context(), branch, snapshot, paths))
-	})
+	}, nil)
 }
 
 func serveUndelete(c *call) error {

@@ -92,7 +92,7 @@ func serveGC(c *call) error {
 
 func serveImport(c *call) error {
 	dest := c.text("path", "/")
-	opts := transfer.ImportOptions{KeepOwners: os.Geteuid() == 0, Umask: c.umask()}
+	opts := transfer.ImportOptions{KeepOwners: os.Geteuid() == 0, Umask: c.umask(), Delete: c.flag("delete")}
 	src := transfer.Decode(c.r.Body)
 	if c.r.Header.Get("Content-Type") != api.MediaTree {
 		var err error

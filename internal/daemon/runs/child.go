@@ -18,6 +18,8 @@ func Child(args []string) {
 		child.Main(shell.Prepare)
 	case runner.JS:
 		child.Main(js.Prepare)
+	case native.SessionChild:
+		native.SessionMain()
 	}
 	native.Main(args[1:])
 }

@@ -67,7 +67,11 @@ func (b *nativeBackend) Run(ctx context.Context, spec runner.Spec, target runner
 		return runner.Outcome{}, notStarted(ctx, err)
 	}
 	defer b.sites.release(ctx, at)
-	return b.runIn(ctx, at.dir, at.round, spec, job, func() error { return nil })
+	cache := ""
+	if spec.Cache { // each backend has its own, so that none can plant a program for one with more authority
+		cache = filepath.Join(b.home.Caches(target.Workspace.Path()), spec.ID)
+	}
+	return b.runIn(ctx, at.dir, cache, at.round, spec, job, func() error { return nil })
 }
 
 func notStarted(ctx context.Context, err error) error {
@@ -77,13 +81,11 @@ func notStarted(ctx context.Context, err error) error {
 	return fmt.Errorf("the command did not start: %w", err)
 }
 
-// runIn runs a command in a folder. If that is a mirror's, it has a round before and after.
-func (b *nativeBackend) runIn(ctx context.Context, dir string, round mirrors.Round, spec runner.Spec, job runner.Job, ready func() error) (runner.Outcome, error) {
+// runIn runs a command in a folder. If that is a mirror's, it has a round before and after. The cache is a folder, or empty.
+func (b *nativeBackend) runIn(ctx context.Context, dir, cache string, round mirrors.Round, spec runner.Spec, job runner.Job, ready func() error) (runner.Outcome, error) {
 	confinement, err := b.Check(spec)
-	if err == nil && round != nil {
-		if _, err = round(ctx); errors.Is(err, sync.ErrMoving) {
-			err = nil // another run is writing, and the changes have arrived all the same
-		}
+	if err == nil {
+		err = catchUp(ctx, round)
 	}
 	if err == nil {
 		err = ready()
@@ -94,19 +96,36 @@ func (b *nativeBackend) runIn(ctx context.Context, dir string, round mirrors.Rou
 	b.prepareTemp() // again, since a round can be long
 	job.Env = spec.Environment(job.Env)
 	policy := b.policyOf(spec)
-	policy.KeepsOwners = round == nil
+	policy.KeepsOwners, policy.Cache = round == nil, cache
 	outcome, err := b.sandbox.Run(ctx, dir, policy, job)
 	outcome.Confinement = &confinement
 	if round == nil || spec.ReadOnly {
 		return outcome, err
 	}
-	report, syncErr := round(context.WithoutCancel(ctx))
-	if syncErr != nil {
-		outcome.SyncPending = true
-		b.log.Warn("a run's changes have not been pushed", "dir", dir, "error", syncErr)
+	outcome.Synced = b.lastRound(ctx, dir, round)
+	return outcome, err
+}
+
+// catchUp runs a round, unless that is nil.
+func catchUp(ctx context.Context, round mirrors.Round) error {
+	if round == nil {
+		return nil
+	}
+	_, err := round(ctx)
+	if errors.Is(err, sync.ErrMoving) {
+		return nil // a run is writing, and the changes have arrived all the same
+	}
+	return err
+}
+
+// lastRound saves a run's work, also if the run was cancelled.
+func (b *nativeBackend) lastRound(ctx context.Context, dir string, round mirrors.Round) (synced runner.Synced) {
+	report, err := round(context.WithoutCancel(ctx))
+	if synced.SyncPending = err != nil; synced.SyncPending {
+		b.log.Warn("a run's changes have not been pushed", "dir", dir, "error", err)
 	}
 	for _, c := range report.Conflicts {
-		outcome.Conflicts = append(outcome.Conflicts, rawtext.String(c.Path))
+		synced.Conflicts = append(synced.Conflicts, rawtext.String(c.Path))
 	}
-	return outcome, err
+	return synced
 }

@@ -32,7 +32,7 @@ func (r *Runs) ServeOffer(ctx context.Context, offer mirrors.Offer) {
 		case fork != "":
 			return r.runOnFork(ctx, request, fork, spec, job, ready)
 		}
-		return r.native.runIn(ctx, offer.Dir, offer.Round, spec, job, ready)
+		return r.native.runIn(ctx, offer.Dir, "", offer.Round, spec, job, ready)
 	}
 	remote.Sandbox{Log: r.native.log.With("mirror", offer.Dir), Dial: offer.Dial, Run: run}.Serve(ctx)
 }
@@ -50,7 +50,7 @@ func (r *Runs) runOnFork(ctx context.Context, like api.MirrorRequest, fork strin
 	if err != nil {
 		return runner.Outcome{}, notStarted(ctx, err)
 	}
-	outcome, err := r.native.runIn(ctx, dir, round, spec, job, ready)
+	outcome, err := r.native.runIn(ctx, dir, "", round, spec, job, ready)
 	if err == nil && outcome.Exit == 0 {
 		r.sites.closeFolder(ctx, dir)
 	} else {

@@ -119,6 +119,10 @@ func (r *Runs) Start(ctx context.Context, ref api.Ref, create bool, config runne
 	if err := r.runner.Validate(config, request); err != nil { // before it makes a workspace
 		return nil, err
 	}
+	return r.startWith(ctx, ref, create, func(target runner.Target) (*runner.Run, error) { return r.runner.Start(config, target, request) })
+}
+
+func (r *Runs) startWith(ctx context.Context, ref api.Ref, create bool, start func(runner.Target) (*runner.Run, error)) (*runner.Run, error) {
 	path, err := r.workspaces.FileOf(ref)
 	if err != nil {
 		return nil, err
@@ -132,7 +136,7 @@ func (r *Runs) Start(ctx context.Context, ref api.Ref, create bool, config runne
 	if err != nil {
 		return nil, err
 	}
-	run, err := r.startOn(hold, config, request)
+	run, err := r.startOn(hold, start)
 	if err != nil {
 		hold.Release()
 	}
@@ -140,7 +144,7 @@ func (r *Runs) Start(ctx context.Context, ref api.Ref, create bool, config runne
 }
 
 // startOn starts a run unless the daemon is stopping. The run keeps the hold.
-func (r *Runs) startOn(hold workspaces.Hold, config runner.Config, request runner.Request) (*runner.Run, error) {
+func (r *Runs) startOn(hold workspaces.Hold, start func(runner.Target) (*runner.Run, error)) (*runner.Run, error) {
 	if !r.admit() {
 		return nil, workspaces.Stopping()
 	}
@@ -148,8 +152,7 @@ func (r *Runs) startOn(hold workspaces.Hold, config runner.Config, request runne
 	if err := r.workspaces.Refusal(); err != nil {
 		return nil, err
 	}
-	target := runner.Target{Workspace: hold.Workspace, Ref: hold.Ref.Tree, Tree: hold.Tree, Release: hold.Release}
-	return r.runner.Start(config, target, request)
+	return start(runner.Target{Workspace: hold.Workspace, Ref: hold.Ref.Tree, Tree: hold.Tree, Release: hold.Release})
 }
 
 // admit counts one more in r.starting, unless runs are refused.

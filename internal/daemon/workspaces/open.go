@@ -62,6 +62,9 @@ func (r *Registry) Open(ctx context.Context, ref api.Ref, create bool) (Hold, er
 		}
 		return Hold{}, err
 	}
+	if hold.Folder = r.home.ProjectOf(r.home.NameOf(path)).Folder; hold.Folder != "" && api.ShortSelector(ref.Tree) == "" {
+		tree = tree.Sealed() // what is written there would reach the folder unreviewed
+	}
 	hold.Ref, hold.Tree, hold.View = ref, tree, billyfs.New(tree, billyfs.Options{})
 	return hold, nil
 }

@@ -92,6 +92,10 @@ func (b bubblewrap) plan(dir string, p Policy, v view) (*plan, error) {
 	for _, l := range v.links {
 		add("--symlink", l.target, l.name)
 	}
+	if p.Cache != "" {
+		pl.cache = "/var/cache/durafs"
+		add("--bind", p.Cache, pl.cache)
+	}
 	if p.ReadOnly {
 		add("--ro-bind", dir, runner.Root)
 	} else {

@@ -6,10 +6,12 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// A filter is the seccomp policy of a run. Every filter refuses new user namespaces
-// (which bring capabilities back), the kernel's keyrings, io_uring (whose operations
-// no filter sees), and the sockets that no namespace holds, such as vsock.
+// A filter is the seccomp policy of a run. Every filter refuses the kernel's keyrings, io_uring
+// (whose operations no filter sees), and the sockets that no namespace holds, such as vsock.
 type filter struct {
+	// nests allows new user namespaces, which browsers and agents make for sandboxes of their own.
+	// They bring capabilities back, though only over what is made in them.
+	nests bool
 	// unixSockets and internet allow sockets of these kinds. Connected pairs always work.
 	unixSockets, internet bool
 	// sharedHost refuses what would reach other processes where there are no namespaces.

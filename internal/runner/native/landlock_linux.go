@@ -76,6 +76,9 @@ func (l landlocked) plan(dir string, p Policy, v view) (*plan, error) {
 			Read:  slices.Concat(v.trees, []string{"/proc", "/dev/random", "/dev/urandom"}),
 			Write: []string{temp, "/dev/null", "/dev/zero", "/dev/full"},
 		}
+		if p.Cache != "" {
+			o.Write = append(o.Write, p.Cache)
+		}
 		if p.ReadOnly {
 			o.Read = append(o.Read, dir)
 		} else {
@@ -96,7 +99,7 @@ func (o order) restriction() func() error {
 		return nil
 	}
 	return func() error {
-		if err := restrictThread(o.Landlock.config(), o.Landlock.rules()...); err != nil {
+		if err := o.Landlock.enter(); err != nil {
 			return err
 		}
 		if err := dropCapabilities(); err != nil {
@@ -108,6 +111,16 @@ func (o order) restriction() func() error {
 		}
 		return nil
 	}
+}
+
+func (o *landlockOrder) enter() error {
+	switch {
+	case !o.Namespaced:
+		return restrictThread(o.config(), o.rules()...)
+	case o.ABI >= abiScopes:
+		return restrictThread(landlock.Config{Scoped: scopeAbstractSockets})
+	}
+	return nil // bwrap has set no_new_privs
 }
 
 // config leaves the network to the filter: Landlock knows only plain TCP and UDP.
@@ -136,6 +149,15 @@ func (o *landlockOrder) rules() (rules []landlock.Rule) {
 	}
 	grant(o.Read, landlock.ROFiles, landlock.RODirs)
 	grant(o.Write, landlock.RWFiles, func(paths ...string) landlock.FSRule { return landlock.RWDirs(paths...).WithRefer() })
+	if len(o.Devices) > 0 {
+		devices := func(rule func(...string) landlock.FSRule) func(...string) landlock.FSRule {
+			if o.ABI < abiScopes { // config then leaves ioctls alone
+				return rule
+			}
+			return func(paths ...string) landlock.FSRule { return rule(paths...).WithIoctlDev() }
+		}
+		grant(o.Devices, devices(landlock.RWFiles), devices(landlock.RWDirs))
+	}
 	return rules
 }
 

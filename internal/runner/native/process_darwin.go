@@ -28,6 +28,7 @@ func (r *run) meter(_, launcher int) func() usage {
 // macOS has no subreaper, PID namespace or OOM score, so a run is its process group.
 
 func adoptOrphans() error { return nil }
+func shield() error       { return nil }
 func killDescendants()    {}
 func awaitDeath(int)      {}
 func demote(int)          {}

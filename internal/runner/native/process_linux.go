@@ -54,6 +54,9 @@ func names(path string) []string {
 
 // adoptOrphans makes this process the parent of each descendant that loses its own.
 func adoptOrphans() error {
+	if os.Getpid() == 1 {
+		return nil
+	}
 	if _, err := os.Stat("/proc/thread-self/children"); err != nil {
 		return fmt.Errorf("this kernel does not list the children of a process: %w", err)
 	}
@@ -61,6 +64,10 @@ func adoptOrphans() error {
 }
 
 func killDescendants() {
+	if os.Getpid() == 1 {
+		_ = unix.Kill(-1, unix.SIGKILL) // all the others of its PID namespace
+		return
+	}
 	for _, p := range descendants(os.Getpid()) {
 		// The group too: that signal cannot be outrun by forking. It is the run's own,
 		// since the launcher leads a session and a group never spans two.
@@ -133,3 +140,6 @@ func onThread(restrict, f func() error) error {
 	}
 	return err
 }
+
+// shield keeps the user's other processes from tracing this one, and from its descriptors.
+func shield() error { return os.NewSyscallError("prctl", unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0)) }

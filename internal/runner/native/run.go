@@ -24,6 +24,8 @@ type plan struct {
 	inputs [][]byte
 	// workspace and temp are the folders as the command sees them.
 	workspace, temp string
+	// cache is where it sees Policy.Cache, if that is not at its own path.
+	cache string
 	// env is what the command needs beside the usual defaults.
 	env []string
 	// namespaced means that the launcher is the first process of a PID namespace,
@@ -49,6 +51,11 @@ func (s *Sandbox) run(ctx context.Context, m mechanism, dir string, p Policy, jo
 		return 0, err
 	}
 	dir = filepath.Join(resolve(filepath.Dir(dir), dir), filepath.Base(dir))
+	if p.Cache != "" {
+		if err := os.MkdirAll(p.Cache, 0o700); err != nil {
+			return 0, err
+		}
+	}
 	v, err := newView(dir, p, s.opts.Temp)
 	if err != nil {
 		return 0, err
@@ -56,6 +63,9 @@ func (s *Sandbox) run(ctx context.Context, m mechanism, dir string, p Policy, jo
 	pl, err := m.plan(dir, p, v)
 	if err != nil {
 		return 0, fmt.Errorf("%s: %w", m.name(), err)
+	}
+	if p.Cache != "" {
+		pl.env = append(pl.env, CacheEnv(cmp.Or(pl.cache, p.Cache))...)
 	}
 	if !pl.namespaced {
 		defer func() { err = cmp.Or(err, removeTemp(pl.temp)) }()

@@ -4,6 +4,8 @@
 // sets the confinement up and outlives everything else. Its child, the launcher,
 // is a confined shell that waits for a script. The launcher's child is the
 // command. The job reaches only the last, since it travels in that script.
+//
+// A [Session] is the other kind of command: a user's own, which sees most of the host.
 package native
 
 import (
@@ -33,6 +35,8 @@ type Policy struct {
 	Paths []string
 	// Hidden are host paths never to show, even under a system folder or Paths.
 	Hidden []string
+	// Cache, if set, is a host folder in which the command's tools keep their caches. It may lie in a hidden one.
+	Cache string
 }
 
 // Options are what a Sandbox needs of its program.
@@ -106,6 +110,13 @@ func (s *Sandbox) Run(ctx context.Context, dir string, p Policy, job runner.Job)
 	}
 	exit, err := s.run(ctx, m, dir, p, job)
 	return runner.Outcome{Exit: exit}, err
+}
+
+// Admit lets the descendants of a process use the mount at dir as a run there may, until release is called.
+func (s *Sandbox) Admit(dir string, pid int) (release func()) {
+	r := &run{dir: dir}
+	s.runs.Store(pid, r)
+	return func() { s.runs.CompareAndDelete(pid, r) }
 }
 
 func (s *Sandbox) choose(p Policy) (mechanism, error) {

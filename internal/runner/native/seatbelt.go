@@ -63,33 +63,96 @@ const seatbeltNetwork = `(allow system-socket)
   "com.apple.networkd" "com.apple.ocspd" "com.apple.trustd" "com.apple.trustd.agent"))
 `
 
-// seatbeltArgs are the options of sandbox-exec. Paths are parameters, so none is ever
-// read as part of the profile. The last rule that matches decides.
+// profile gathers the options of sandbox-exec. Paths are parameters, so none is ever
+// read as part of the text. The last rule that matches decides.
+type profile struct {
+	strings.Builder
+	params []string
+}
+
+// param returns the expression for a path.
+func (p *profile) param(path string) string {
+	name := fmt.Sprint("P", len(p.params)/2)
+	p.params = append(p.params, "-D", name+"="+path)
+	return fmt.Sprintf("(param %q)", name)
+}
+
+func (p *profile) rule(action string, paths ...string) {
+	for _, path := range paths {
+		fmt.Fprintf(p, "(%s (subpath %s))\n", action, p.param(path))
+	}
+}
+
+// reveal shows paths that may lie in a hidden folder, whose folders can then still be looked up on the way.
+func (p *profile) reveal(paths ...string) {
+	for _, path := range paths {
+		p.rule("allow file-read* file-map-executable", path)
+		fmt.Fprintf(p, "(allow file-read-metadata (path-ancestors %s))\n", p.param(path))
+	}
+}
+
+func (p *profile) args() []string { return append(p.params, "-p", p.String()) }
+
 func seatbeltArgs(dir, temp string, p Policy, v view) []string {
-	var args []string
-	var profile strings.Builder
-	rule := func(action string, paths ...string) {
-		for _, path := range paths {
-			name := fmt.Sprint("P", len(args)/2)
-			args = append(args, "-D", name+"="+path)
-			fmt.Fprintf(&profile, "(%s (subpath (param %q)))\n", action, name)
+	var pr profile
+	pr.WriteString(seatbeltBase + seatbeltHereDocuments)
+	if p.Network {
+		pr.WriteString(seatbeltNetwork)
+	}
+	pr.rule("allow file-read* file-map-executable", v.trees...)
+	pr.rule("deny file-read* file-write*", v.hidden...)
+	pr.reveal(dir, temp)
+	pr.rule("allow file-write* network-bind network-inbound network-outbound", temp)
+	if !p.ReadOnly {
+		pr.rule("allow file-write*", dir)
+	}
+	if p.Cache != "" {
+		pr.reveal(p.Cache)
+		pr.rule("allow file-write*", p.Cache)
+	}
+	return pr.args()
+}
+
+func (seatbelt) sessionGaps() []string {
+	return []string{
+		"A process that leaves its process group stays confined, but can outlive its run.",
+		"A command can use the user's other terminals, and ask the keychain for what that gives to any program.",
+	}
+}
+
+// seatbeltSession lets a user's own tools work. Agents keep their logins in the keychain.
+const seatbeltSession = `(allow file-read* file-map-executable sysctl-read ipc-posix-shm user-preference-read pseudo-tty)
+(allow file-write* file-ioctl (literal "/dev/tty" "/dev/ptmx") (regex #"^/dev/ttys[0-9]+$"))
+(allow mach-lookup (global-name "com.apple.SecurityServer" "com.apple.FSEvents" "com.apple.bsd.dirhelper" "com.apple.logd"
+  "com.apple.system.logger" "com.apple.system.notification_center" "com.apple.system.opendirectoryd.membership"))
+`
+
+func (seatbelt) planSession(s Session, self []string, temp string) (*sessionPlan, error) {
+	var pr profile
+	pr.WriteString(seatbeltBase + seatbeltHereDocuments + seatbeltSession)
+	switch {
+	case s.Proxy != nil:
+		fmt.Fprintf(&pr, "(allow system-socket)\n(allow network-outbound (remote ip (param %q)))\n", proxyParam)
+		pr.WriteString(`(allow mach-lookup (global-name "com.apple.trustd" "com.apple.trustd.agent"))` + "\n")
+	case !s.NoNetwork:
+		pr.WriteString(seatbeltNetwork)
+	}
+	for _, step := range append(s.steps(), step{Grant: Grant{Path: s.Site, Write: true}}, step{Grant: Grant{Path: temp, Write: true}}) {
+		switch {
+		case step.hides:
+			pr.rule("deny file-read* file-write*", step.Path)
+		case step.Write:
+			pr.reveal(step.Path)
+			pr.rule("allow file-write*", step.Path)
+		default:
+			pr.reveal(step.Path)
+			pr.rule("deny file-write*", step.Path)
+			fmt.Fprintf(&pr, "(allow network-outbound (literal %s))\n", pr.param(step.Path)) // it may be a socket
 		}
 	}
-	profile.WriteString(seatbeltBase + seatbeltHereDocuments)
-	if p.Network {
-		profile.WriteString(seatbeltNetwork)
-	}
-	rule("allow file-read* file-map-executable", v.trees...)
-	// The workspace and the temporary folder may lie in a hidden folder, so they come after
-	// it, and its folders can still be looked up on the way to them.
-	rule("deny file-read* file-write*", v.hidden...)
-	for _, path := range []string{dir, temp} {
-		rule("allow file-read* file-map-executable", path)
-		fmt.Fprintf(&profile, "(allow file-read-metadata (path-ancestors (param \"P%d\")))\n", len(args)/2-1)
-	}
-	rule("allow file-write* network-bind network-inbound network-outbound", temp)
-	if !p.ReadOnly {
-		rule("allow file-write*", dir)
-	}
-	return append(args, "-p", profile.String())
+	pr.rule("allow network-bind network-inbound network-outbound", temp, s.Site)
+	pl := s.planOnHost(self, temp)
+	pl.order.Wrapper = append([]string{"/usr/bin/sandbox-exec"}, pr.args()...)
+	pl.order.Env = append(pl.order.Env, "TMPPREFIX="+temp+"/zsh")
+	return pl, nil
 }

@@ -44,9 +44,12 @@ func (f filter) assemble() ([]byte, error) {
 		}
 	}
 
-	// clone3 keeps its flags in memory, out of sight. Libraries fall back on ENOSYS.
-	on(block{absent}, unix.SYS_CLONE3, unix.SYS_IO_URING_SETUP, unix.SYS_KEYCTL, unix.SYS_ADD_KEY, unix.SYS_REQUEST_KEY)
-	on(block{argument(0), bpf.JumpIf{Cond: bpf.JumpBitsSet, Val: unix.CLONE_NEWUSER, SkipFalse: 1}, denied, allow}, unix.SYS_CLONE, unix.SYS_UNSHARE)
+	// Libraries fall back on ENOSYS.
+	on(block{absent}, unix.SYS_IO_URING_SETUP, unix.SYS_KEYCTL, unix.SYS_ADD_KEY, unix.SYS_REQUEST_KEY)
+	if !f.nests {
+		on(block{absent}, unix.SYS_CLONE3) // it keeps its flags in memory, out of sight
+		on(block{argument(0), bpf.JumpIf{Cond: bpf.JumpBitsSet, Val: unix.CLONE_NEWUSER, SkipFalse: 1}, denied, allow}, unix.SYS_CLONE, unix.SYS_UNSHARE)
+	}
 
 	var families []uint32
 	if f.internet {

@@ -24,9 +24,11 @@ type order struct {
 }
 
 type landlockOrder struct {
-	ABI         int
-	Read, Write []string
-	Filter      []byte
+	ABI                  int
+	Read, Write, Devices []string
+	Filter               []byte
+	// Namespaced leaves files to bwrap, and closes only the host's abstract sockets.
+	Namespaced bool
 }
 
 // supervised is the plan of a run under Main. It makes the temporary folder, which fill needs to know.
@@ -102,12 +104,12 @@ func supervise() (exit int, err error) {
 	if err := json.NewEncoder(os.NewFile(infoFD, "info")).Encode(launched{pid}); err != nil {
 		cancel()
 	}
-	return reap(ctx, pid), nil
+	return reap(ctx, pid, func() {}), nil
 }
 
 // reap returns the launcher's status once there is no child left. When the
-// launcher or ctx ends, it kills the rest.
-func reap(ctx context.Context, launcher int) (exit int) {
+// launcher or ctx ends, it kills the rest. It calls stopped whenever the launcher is.
+func reap(ctx context.Context, launcher int, stopped func()) (exit int) {
 	ctx, ended := context.WithCancel(ctx)
 	defer ended()
 	exit = 128 + int(syscall.SIGKILL)
@@ -116,11 +118,15 @@ func reap(ctx context.Context, launcher int) (exit int) {
 		defer close(alone)
 		for {
 			var status syscall.WaitStatus
-			pid, err := syscall.Wait4(-1, &status, 0, nil)
+			pid, err := syscall.Wait4(-1, &status, syscall.WUNTRACED, nil)
 			if errors.Is(err, syscall.ECHILD) {
 				return
 			}
-			if pid == launcher && ctx.Err() == nil {
+			switch {
+			case pid != launcher || ctx.Err() != nil:
+			case !status.Exited() && !status.Signaled():
+				stopped()
+			default:
 				if exit = status.ExitStatus(); status.Signaled() {
 					exit = 128 + int(status.Signal())
 				}
