@@ -1,6 +1,7 @@
 package hostdir
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -62,8 +63,11 @@ func (f *Folder) scanOnce(ctx context.Context, ignore *gitignore.Rules) (ignored
 		return nil, "", err
 	}
 	defer w.host.Close()
-	s := &scan{walk: w, stager: stager{tree: f.tree, read: f.read}, moved: map[movedNode]string{}, unsaved: map[string]bool{}}
-	if err := s.gather(ctx); err != nil {
+	s := &scan{
+		walk: w, stager: stager{tree: f.tree, read: f.read, blind: f.leads && f.index.IsEmpty()},
+		moved: map[movedNode]string{}, unsaved: map[string]bool{},
+	}
+	if err := cmp.Or(s.gather(ctx), s.stager.wait()); err != nil {
 		return w.ignored, "", err
 	}
 	found := len(s.changes) > 0 || f.index.urgent
@@ -173,7 +177,7 @@ func (s *scan) commit() error {
 	var result Applied
 	var head Head
 	err := s.tree.Edit(func(e *vfscore.Edit) (err error) {
-		if err = s.stager.write(e); err != nil {
+		if err = addChunks(e, s.stager.blobs); err != nil {
 			return err
 		}
 		if result, err = s.policy.Apply(e, s.each, s.ignore); err != nil {

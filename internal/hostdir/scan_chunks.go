@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"slices"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/durafs/durafs/internal/codec"
 	"github.com/durafs/durafs/vfscore"
 )
@@ -35,9 +37,15 @@ type stager struct {
 	size    int
 	read    func(bytes int) // may be nil
 	holds   bool            // some chunks are stored for chunkHolder
+	// blind has it take the tree for empty. With no reader to hold the log back, it can then store one piece while the scan reads the next.
+	blind   bool
+	storing errgroup.Group
 }
 
 func (g *stager) state(name string) (s vfscore.State, err error) {
+	if g.blind {
+		return s, nil
+	}
 	if g.instant == nil {
 		g.instant, err = g.tree.Instant()
 	}
@@ -65,15 +73,27 @@ func (g *stager) add(b vfscore.Blob, size int) error {
 		return nil
 	}
 	g.close() // or the log would grow with every piece
-	if err := g.tree.Stage(g.write); err != nil {
+	err := g.wait()
+	if piece := g.blobs; err == nil {
+		g.storing.Go(func() error { return g.tree.Stage(func(e *vfscore.Edit) error { return addChunks(e, piece) }) })
+		g.blobs, g.size, g.holds = nil, 0, true
+	}
+	if !g.blind {
+		err = g.wait()
+	}
+	return err
+}
+
+// wait returns once no piece is being stored.
+func (g *stager) wait() error {
+	if err := g.storing.Wait(); err != nil {
 		return storeError{err}
 	}
-	g.blobs, g.size, g.holds = nil, 0, true
 	return nil
 }
 
-func (g *stager) write(e *vfscore.Edit) error {
-	for _, b := range g.blobs {
+func addChunks(e *vfscore.Edit, blobs []vfscore.Blob) error {
+	for _, b := range blobs {
 		if err := e.AddChunk(chunkHolder, b); err != nil {
 			return err
 		}

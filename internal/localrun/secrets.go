@@ -48,7 +48,7 @@ func leadsOut(name string) bool {
 }
 
 // npmLogins matches the lines of an .npmrc that log in to a registry, but for those that only name a variable.
-var npmLogins = regexp.MustCompile(`(?im)^(.*:)?\s*(_auth|_authToken|_password|key)\s*=\s*"?[^$\s"].*$`)
+var npmLogins = regexp.MustCompile(`(?im)^.*(_auth|_authToken|_password|\bkey)[ \t]*=[ \t]*"?[^$\s"].*$`)
 
 // withoutLogins keeps the rest of an .npmrc, which says which registry to use.
 func withoutLogins(npmrc []byte) []byte { return npmLogins.ReplaceAll(npmrc, nil) }

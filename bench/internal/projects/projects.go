@@ -17,7 +17,7 @@ import (
 const (
 	goalFiles = 30_000
 	// branches is how many are made to find the space that one takes.
-	branches = 5
+	branches = 25
 )
 
 type bench struct {

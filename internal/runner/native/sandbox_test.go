@@ -86,3 +86,32 @@ func TestSeatbeltLetsShellsAndPythonWork(t *testing.T) {
 		t.Errorf("got %+v, %v", pl, err)
 	}
 }
+
+func TestSeatbeltSessionHidesSecretsAndShowsTheSite(t *testing.T) {
+	s := Session{
+		Site: "/nowhere/store/site", Folder: "/nowhere/app", Hidden: []string{"/nowhere/.ssh"}, Closed: []string{"/nowhere/store"}, NoNetwork: true,
+		Grants: []Grant{{Path: "/nowhere/.agent/hooks"}, {Path: "/nowhere/.agent", Write: true}, {Path: "/nowhere/.ssh/known_hosts"}},
+	}
+	pl, err := seatbelt{}.planSession(s, []string{"self"}, "/t")
+	if err != nil || pl.order.Dir != s.Site {
+		t.Fatalf("got %+v, %v", pl, err)
+	}
+	args := pl.order.Wrapper[1:]
+	profile := args[len(args)-1]
+	for pair := range slices.Chunk(args[:len(args)-2], 2) {
+		name, path, _ := strings.Cut(pair[1], "=")
+		profile = strings.ReplaceAll(profile, `(param "`+name+`")`, strings.TrimPrefix(path, "/nowhere/"))
+	}
+	if strings.Contains(profile, "(remote ip") || strings.Count(profile, "(") != strings.Count(profile, ")") {
+		t.Errorf("the profile has the network, or is unbalanced:\n%s", profile)
+	}
+	rest := profile
+	for _, want := range []string{"(deny default)", "(allow file-write* (subpath .agent))", "(deny file-write* (subpath .agent/hooks))",
+		"(deny file-read* file-write* (subpath .ssh))", "file-map-executable (subpath .ssh/known_hosts))",
+		"(deny file-read* file-write* (subpath store))", "(allow file-write* (subpath store/site))"} {
+		var found bool
+		if _, rest, found = strings.Cut(rest, want); !found {
+			t.Fatalf("%s is missing or out of order in\n%s", want, profile)
+		}
+	}
+}

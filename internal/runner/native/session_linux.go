@@ -39,6 +39,9 @@ func (s Session) hostView(steps []step) (v view, masks []string) {
 			v.carve(path, slices.DeleteFunc(slices.Clone(holes), func(hole string) bool { return within(path, hole) }))
 		}
 	}
+	// A writable folder is whole, so that new names in it last.
+	v.trees = slices.DeleteFunc(v.trees, func(tree string) bool { return withinAny(tree, writable) })
+	v.links = slices.DeleteFunc(v.links, func(l link) bool { return withinAny(l.name, writable) })
 	for _, hole := range holes {
 		granted := slices.ContainsFunc(steps, func(st step) bool { return st.Path == hole && !st.hides })
 		if _, err := os.Stat(hole); err == nil && withinAny(hole, writable) && !granted {
@@ -105,9 +108,7 @@ func (s Session) mounts() (layered, plain []string) {
 		add(tree, "--ro-bind-try", tree, tree)
 	}
 	for _, l := range v.links {
-		if !slices.ContainsFunc(steps, func(st step) bool { return st.Write && within(l.name, st.Path) }) {
-			add(l.name, "--symlink", l.target, l.name)
-		}
+		add(l.name, "--symlink", l.target, l.name)
 	}
 	add(s.Folder, "--bind", s.Site, s.Folder)
 	for _, st := range steps {
