@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"os"
 	"os/exec"
@@ -148,4 +149,32 @@ func TestAnApplyThatIsKilledIsFinishedAndKeepsEditsMadeMeanwhile(t *testing.T) {
 		t.Errorf("%s files are new", got)
 	}
 	equal(t, "the temporary files", u.shell("ls -A d | grep -c '^[.]' || true"), "0\n")
+}
+
+func TestAnApplyThatTheFolderCannotTakeIsTakenBack(t *testing.T) {
+	// Docker leaves folders of root's.
+	const prepare = `mount() { command mount "$@"; if [ "${4-}" = mode=777 ]; then mkdir -p "$6/me/app/roots"; touch "$6/me/app/roots/k"; chown 65534 "$6/me" "$6/me/app"; fi; }`
+	got := runAsNobodyAfter(t, prepare, `trap 'cd /; durafs stop --force' EXIT
+		export HOME=$PWD/me; cd me/app; echo one > f
+		durafs run -q --as a -- sh -c 'rm -r roots; echo two > f; echo new > n'
+		durafs apply a 2>&1 | grep -c 'nothing has changed.*roots/k'; cat f; ls
+		durafs apply a f n > /dev/null; cat f n
+		mkdir -m 0 shut; durafs run -q --as b -- sh -c 'echo file > shut; echo three > f' 2>&1 | grep -c 'left out'
+		durafs apply b 2>&1 | grep -c 'nothing has changed.*shut'; cat f
+		durafs run -q -- cat f 2> /dev/null; durafs undo . > /dev/null; cat f`)
+	equal(t, "the output", got, "1\none\nf\nroots\ntwo\nnew\n1\n1\ntwo\ntwo\none\n")
+}
+
+func TestRunPassesOverAPrivateSocket(t *testing.T) {
+	t.Parallel()
+	testenv.NeedRoot(t)
+	u := newDeveloper(t)
+	private := u.path("..", "private")
+	must(t, os.Mkdir(private, 0o700))
+	writeFile(t, private+"/log", "")
+	listener, err := net.Listen("unix", private+"/s")
+	must(t, err)
+	defer listener.Close()
+	must(t, os.Chown(private, 65534, 65534))
+	equal(t, "the output", u.run("run", "-q", "--", "cat", "f"), "one\n")
 }

@@ -32,6 +32,8 @@ type Applied struct {
 	LeftOut   LeftOut         `json:"left_out"`
 	// Checkpoint has the branch as it was before.
 	Checkpoint string `json:"checkpoint,omitempty"`
+	// Beside has the files that were written to a project's folder under another name, since the user's own changes were in the way.
+	Beside []rawtext.String `json:"beside,omitempty"`
 }
 
 // Unsettled counts the conflicts that somebody has yet to settle.
@@ -60,7 +62,15 @@ func (a Applied) Notes() (lines []string) {
 		name := rawtext.Name(strings.TrimPrefix(string(cmp.Or(a.Refs[i].KeptAs, a.Refs[i].Name)), "refs/heads/"))
 		lines = append(lines, "git: the work of "+name+" is in the files, uncommitted; 'git merge -s ours --no-commit BRANCH' makes your next commit its merge")
 	}
-	return append(lines, a.LeftOut.Lines()...)
+	return slices.Concat(lines, a.BesideNote(), a.LeftOut.Lines())
+}
+
+// BesideNote is the one of the Notes, if any, that names the files in Beside.
+func (a Applied) BesideNote() []string {
+	if len(a.Beside) == 0 {
+		return nil
+	}
+	return []string{"your own files were in the way, so these lie beside them: " + someNames(a.Beside, len(a.Beside))}
 }
 
 // StatusMerged is that of a file which has got the lines of both sides.

@@ -1075,6 +1075,7 @@ components:
         git_files: {type: integer}
         settings: {type: array, items: {$ref: "#/components/schemas/Text"}}
         repositories: {type: array, items: {$ref: "#/components/schemas/Text"}}
+        guarded: {type: boolean, description: "The target is a folder of the host, to which settings are never applied."}
     Applied:
       type: object
       required: [applied, into, files, conflicts, refs, left_out]
@@ -1086,6 +1087,7 @@ components:
         refs: {type: array, items: {$ref: "#/components/schemas/RefChange"}}
         left_out: {$ref: "#/components/schemas/LeftOut"}
         checkpoint: {type: string}
+        beside: {type: array, items: {$ref: "#/components/schemas/Text"}, description: "Files that got another name in a project's folder, since the user's own changes were in the way."}
     AppliedFile:
       type: object
       required: [status, path]
@@ -1138,6 +1140,7 @@ components:
         paths: {type: integer}
         kept: {type: string}
         undeleted: {type: boolean}
+        in_folder: {$ref: "#/components/schemas/Applied"}
     DeletedBranch:
       type: object
       required: [name, deleted]

@@ -96,7 +96,10 @@ func (a *app) printTakenBack(r api.Reverted, command, name string) {
 	if r.InFolder.Stopped() {
 		return
 	}
-	for _, line := range r.InFolder.Notes() {
+	for _, repository := range r.InFolder.LeftOut.Repositories {
+		a.printf("git has been used since, so the commits and the index in %s stay; the files' changes show as uncommitted\n", cell(repository[1:]))
+	}
+	for _, line := range r.InFolder.BesideNote() {
 		a.printf("%s\n", line)
 	}
 	if command == "undo" {

@@ -97,7 +97,7 @@ func (d *daemon) RefreshProject(ctx context.Context, ws *vfscore.Workspace) erro
 	return d.projects.Refresh(ctx, ws, nil)
 }
 
-func (d *daemon) ChangeProject(ctx context.Context, ws *vfscore.Workspace, change func(*review.Guard) (bool, error)) error {
+func (d *daemon) ChangeProject(ctx context.Context, ws *vfscore.Workspace, change func(*review.Guard) (bool, error)) ([]rawtext.String, error) {
 	return d.projects.Change(ctx, ws, change)
 }
 

@@ -26,6 +26,7 @@ type checkout struct {
 	links    map[uint64][]string // the names that each linked file has been given
 	listings map[string][]string
 	diverted []Move
+	spared   map[string]bool // the removed folders that stay, by KeepsUnsaved
 	written  []string
 	failures pathErrors
 	held     bool // a change was left for later
@@ -47,7 +48,7 @@ func (f *Folder) Checkout(ctx context.Context, ignore *gitignore.Rules) error {
 	defer in.Close()
 	c := &checkout{
 		Folder: f, host: host, ignore: ignore, in: in,
-		folders: map[string]*touchedDir{}, links: map[uint64][]string{}, listings: map[string][]string{},
+		folders: map[string]*touchedDir{}, links: map[uint64][]string{}, listings: map[string][]string{}, spared: map[string]bool{},
 	}
 	err = errors.Join(c.run(ctx), c.finishFolders())
 	c.sumLinks()

@@ -52,7 +52,7 @@ func (c *checkout) removeFolder(name string, e *Entry) error {
 	if edited != nil {
 		return edited
 	}
-	if err := c.removeUnsaved(name); err != nil {
+	if err := c.removeUnsaved(name); err != nil || c.spared[name] {
 		return err
 	}
 	return c.rmdir(name)
@@ -82,9 +82,13 @@ func (c *checkout) removeUnsaved(dir string) error {
 		if err != nil {
 			return err
 		}
-		if isKept(st.Kind()) && !c.index.Root.isTemp(name) && !c.ignore.Skips(treepath.Under(dir)+name, st.Kind()) {
+		if isKept(st.Kind()) && !c.index.Root.isTemp(name) && !c.spared[treepath.Under(dir)+name] && !c.ignore.Skips(treepath.Under(dir)+name, st.Kind()) {
 			return ErrMoving
 		}
+	}
+	if c.KeepsUnsaved && slices.ContainsFunc(names, func(name string) bool { return !c.index.Root.isTemp(name) }) {
+		c.spared[dir] = true // the next scan takes it for a new one
+		return nil
 	}
 	dispose := c.removeWhole
 	for _, d := range c.diverted {

@@ -18,6 +18,9 @@ import (
 // Folder keeps a folder of the host in step with a tree. Its index is in that tree's notes, under "dir/".
 // Scan and Checkout must be called one at a time.
 type Folder struct {
+	// KeepsUnsaved has a checkout leave a removed folder in place while that holds paths which are ignored, or are never saved.
+	KeepsUnsaved bool
+
 	tree   *vfscore.Tree
 	dir    string
 	policy Policy

@@ -49,3 +49,11 @@ func (f *Folder) dropUnknown(e *vfscore.Edit, dir string) error {
 	}
 	return err
 }
+
+// StartOver has the next Follow read the whole folder, and drop what the tree has that is yet to be checked out.
+func (f *Folder) StartOver() {
+	for name := range f.index.entries[""] {
+		f.index.forget(name)
+	}
+	f.index.compareAll()
+}

@@ -50,6 +50,8 @@ type access struct {
 	settings Settings
 	// repository is git's folder, if that lies outside the project's.
 	repository string
+	// links has the targets of the agents' settings that are symlinks, by their paths.
+	links map[string]string
 	// slot is the folder of this run's layers, and is locked while it is open.
 	slot *os.File
 }

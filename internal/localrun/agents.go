@@ -37,6 +37,7 @@ func (u user) agents() []agent {
 // grantAgents opens the folders of the agents that have been used on the host. Another's first
 // use makes a folder that is the project's alone, where the sandbox can.
 func (a *access) grantAgents() error {
+	a.links = map[string]string{}
 	for _, agent := range a.user.agents() {
 		if !exists(agent.folder) {
 			if err := a.grantOwnFolder(agent.folder); err != nil {
@@ -45,6 +46,11 @@ func (a *access) grantAgents() error {
 			continue
 		}
 		a.grant(native.Grant{Path: agent.folder, Write: true})
+		for name := range strings.FieldsSeq(agent.code + " " + agent.settings) {
+			if target, err := os.Readlink(filepath.Join(agent.folder, name)); err == nil {
+				a.links[filepath.Join(agent.folder, name)] = target
+			}
+		}
 		for name := range strings.FieldsSeq(agent.code) {
 			a.grant(native.Grant{Path: filepath.Join(agent.folder, name)})
 		}
@@ -64,6 +70,27 @@ func (a *access) grantAgents() error {
 		return nil
 	}
 	return a.grantOwnCopy(state, bytes.Clone)
+}
+
+// mendLinks comes after a run. No mount can cover a symlink, so the command may have replaced one. What is there instead is kept.
+func (a *access) mendLinks(warn func(string)) {
+	for path, target := range a.links {
+		if now, _ := os.Readlink(path); now == target {
+			continue
+		}
+		aside := path + "~durafs"
+		for n := 2; exists(aside); n++ {
+			aside = fmt.Sprint(path, "~durafs-", n)
+		}
+		message := fmt.Sprintf("the symlink %s was changed during the run, so it is put back", path)
+		if os.Rename(path, aside) == nil {
+			message += "; what had its place is in " + aside
+		}
+		if err := os.Symlink(target, path); err != nil {
+			message += "; that has failed: " + err.Error()
+		}
+		warn(message)
+	}
 }
 
 // own returns the place, in a folder of the project's state, of what stands in for a path of the host.

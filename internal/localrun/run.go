@@ -88,6 +88,7 @@ func Run(ctx context.Context, daemon *client.Client, request Request) (Result, e
 	if r.process != nil {
 		r.stop() // if the daemon has died, the command has lost its files
 		<-r.ended
+		r.mendLinks(r.Warn)
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -102,14 +103,14 @@ func (r *run) prepare() error {
 	if err != nil {
 		return err
 	}
-	r.user, r.home = user{realPath(userHome)}, r.Request.Home
-	if r.project, err = projectFor(r.home, r.user.home, r.Request.Dir); err != nil {
+	r.user, r.home = user{realPath(userHome)}, r.Home
+	if r.project, err = projectFor(r.home, r.user.home, r.Dir); err != nil {
 		return err
 	}
 	if r.repository = repositoryOf(r.project.Folder); places.Within(r.repository, r.project.Folder) {
 		r.repository = ""
 	}
-	if err := r.Flags.complete(r.Request.Dir, r.user.home); err != nil {
+	if err := r.Flags.complete(r.Dir, r.user.home); err != nil {
 		return err
 	}
 	config, err := readConfig(r.project, r.user.home)
@@ -151,8 +152,8 @@ func (r *run) handle(ctx context.Context, e api.ProjectEvent) error {
 
 func (r *run) start(ctx context.Context, ready api.ProjectEvent) (err error) {
 	s := &r.Session
-	s.Argv, s.Site, s.Folder, s.Home = r.Request.Argv, string(ready.Site), r.project.Folder, r.user.home
-	if s.Dir, err = filepath.Rel(s.Folder, r.Request.Dir); err != nil {
+	s.Argv, s.Site, s.Folder, s.Home = r.Argv, string(ready.Site), r.project.Folder, r.user.home
+	if s.Dir, err = filepath.Rel(s.Folder, r.Dir); err != nil {
 		return err
 	}
 	if err := r.complete(); err != nil {

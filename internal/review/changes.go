@@ -41,7 +41,7 @@ type changes struct {
 	named   []string // the paths that were asked for, or the root alone
 	all     bool
 	ignores *ignores
-	guard   *guarding
+	guard   *Guard
 
 	files []vfscore.Alteration // outside git's folders, or named
 	repos []*repository
@@ -65,11 +65,8 @@ func (r *repository) name(path string) string { return strings.TrimPrefix(path, 
 
 func findChanges(ctx context.Context, trees *vfscore.ThreeWay, selection api.Selection, guard *Guard) (c *changes, err error) {
 	c = &changes{
-		ThreeWay: trees, ctx: ctx, all: selection.All, ignores: newIgnores(trees), gitDirs: map[string]bool{},
+		ThreeWay: trees, ctx: ctx, all: selection.All, ignores: newIgnores(trees), guard: guard, gitDirs: map[string]bool{},
 		report: api.LeftOut{Ignored: []rawtext.String{}, Settings: []rawtext.String{}, Repositories: []rawtext.String{}, Guarded: guard != nil},
-	}
-	if c.guard, err = newGuarding(guard, trees.Into); err != nil {
-		return nil, err
 	}
 	if err := c.setNamed(selection.Paths); err != nil {
 		return nil, err

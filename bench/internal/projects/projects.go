@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 
 	"github.com/durafs/durafs/bench/internal/host"
 	"github.com/durafs/durafs/bench/internal/report"
@@ -45,19 +46,20 @@ func Measure(ctx context.Context, p Project, d *target.Daemon, rounds int) (*rep
 	compare := func(title, baseline string, goal float64, base, subject report.Trial) error {
 		return b.suite.Compare(ctx, rounds, report.Comparison{Title: title, Baseline: baseline, MaxRatio: goal}, base, subject)
 	}
+	both := p.Build + " && " + p.Test
 	return b.suite, errors.Join(
 		compare("first run", "cp -a and sync", 1.5, b.copying, b.firstRun),
 		compare("later run, on a new branch", "git worktree add", 1, b.addingWorktree, b.inside("true")),
 		b.addSpace(ctx, "space for each further branch", "true", 1),
 		b.addSpace(ctx, "the same, once git status has rewritten its index", "git status", 0),
-		compare("warm build", "the host", 1.2, b.onHost(p.Build), b.inside(p.Build)),
-		compare("warm build and tests", "the host", 1.2, b.onHost(p.Build+" && "+p.Test), b.inside(p.Build+" && "+p.Test)),
+		compare("warm build and tests, on a new branch", "the host", 1.2, b.onHost(both), b.inside(both)),
+		compare("warm build and tests, again on one branch", "the host", 1.2, b.onHost(both), b.inside(both, "--as", "again")),
 	)
 }
 
-// run gives a line for sh a new branch.
-func (b bench) run(ctx context.Context, line string) error {
-	_, err := b.d.RunIn(ctx, b.Dir, "run", "--", "sh", "-c", line)
+// run gives a line for sh a new branch, unless the flags name one.
+func (b bench) run(ctx context.Context, line string, flags ...string) error {
+	_, err := b.d.RunIn(ctx, b.Dir, slices.Concat([]string{"run"}, flags, []string{"--", "sh", "-c", line})...)
 	return err
 }
 
@@ -66,9 +68,9 @@ func (b bench) sh(ctx context.Context, line string) error {
 	return err
 }
 
-func (b bench) inside(line string) report.Trial {
+func (b bench) inside(line string, flags ...string) report.Trial {
 	return func(ctx context.Context) (func() error, error) {
-		return func() error { return b.run(ctx, line) }, b.d.Rest(ctx)
+		return func() error { return b.run(ctx, line, flags...) }, b.d.Rest(ctx)
 	}
 }
 

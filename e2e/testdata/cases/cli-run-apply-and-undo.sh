@@ -18,3 +18,11 @@ durafs run -q --as out -- sh -c 'echo changed > out/x; echo new > out/y'
 rm -r out; ln -s ../outside out
 durafs apply out >/dev/null 2>&1; echo "exit $?"
 durafs apply out --prefer from >/dev/null 2>&1; ls -A ../outside
+echo "-- commits stay once git has been used since"
+git init -q ../second; cd ../second; git commit -q --allow-empty -m start
+durafs run -q --as n -- sh -c 'echo n > n; git add n; git commit -qm n'; durafs apply n >/dev/null; echo z > z; git add z
+durafs undo . | head -1; git log --format=%s; git status --short
+echo "-- a new submodule"
+git -C ../app stash -qu
+durafs run -q --as s --allow-read ../app -- git -c protocol.file.allow=always submodule -q add ../app s 2>/dev/null; durafs apply s >/dev/null
+git add .gitmodules s 2>/dev/null; git submodule -q init 2>/dev/null; git submodule status | cut -c1,42-43; git -C s status --short

@@ -35,11 +35,14 @@ func (c *call) refresh(h Hold) error {
 // takeBack is an undo or a redo in a project's folder, which leaves the user's own changes alone.
 func (c *call) takeBack(h Hold, redo bool) error {
 	var result api.Reverted
-	err := c.projects.ChangeProject(c.r.Context(), h.Workspace, func(*review.Guard) (bool, error) {
+	beside, err := c.projects.ChangeProject(c.r.Context(), h.Workspace, func(*review.Guard) (bool, error) {
 		step, applied, err := review.TakeBack(c.r.Context(), h.Workspace, redo)
 		result = api.Reverted{To: new(checkpointOf(step.To)), Paths: len(applied.Files), Kept: step.Kept, InFolder: &applied}
 		return applied.Applied, err
 	})
+	if err == nil {
+		result.InFolder.Beside = beside
+	}
 	return c.answer(result, err)
 }
 

@@ -94,7 +94,9 @@ func (c *call) apply(h Hold, opts api.ApplyOptions) (result api.Applied, err err
 		return result.Checkpoint != "", err
 	}
 	if h.Folder != "" && opts.Into == api.MainBranch {
-		err = c.projects.ChangeProject(c.r.Context(), h.Workspace, apply)
+		var beside []rawtext.String
+		beside, err = c.projects.ChangeProject(c.r.Context(), h.Workspace, apply)
+		result.Beside = beside
 	} else if err = c.refresh(h); err == nil {
 		_, err = apply(nil)
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/durafs/durafs/billyfs"
 	"github.com/durafs/durafs/internal/api"
+	"github.com/durafs/durafs/internal/rawtext"
 	"github.com/durafs/durafs/internal/replica"
 	"github.com/durafs/durafs/internal/review"
 	"github.com/durafs/durafs/internal/runner"
@@ -98,7 +99,7 @@ type Projects interface {
 	// RefreshProject makes the main branch hold what the folder does now.
 	RefreshProject(ctx context.Context, ws *vfscore.Workspace) error
 	// ChangeProject refreshes, lets change work on the main branch, and writes that to the folder.
-	ChangeProject(ctx context.Context, ws *vfscore.Workspace, change func(*review.Guard) (changed bool, err error)) error
+	ChangeProject(ctx context.Context, ws *vfscore.Workspace, change func(*review.Guard) (changed bool, err error)) (beside []rawtext.String, err error)
 }
 
 // areas is a Service, taken apart so that each area can be narrowed to a token.

@@ -26,7 +26,7 @@ const (
 // Adopt makes a folder a project, unless it is one. Its workspace is yet to be made.
 func (ps *Projects) Adopt(folder string) (home.Project, error) {
 	p := ps.home.ProjectAt(folder)
-	if real, err := filepath.EvalSymlinks(folder); err != nil || real != folder || !filepath.IsAbs(folder) {
+	if resolved, err := filepath.EvalSymlinks(folder); err != nil || resolved != folder || !filepath.IsAbs(folder) {
 		return p, api.Errorf(api.CodeInvalid, "%s is not the real path of a folder", folder)
 	}
 	if places.Within(string(ps.home), folder) || places.Within(folder, string(ps.home)) {

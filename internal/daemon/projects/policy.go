@@ -1,21 +1,25 @@
 package projects
 
 import (
+	"errors"
 	"fmt"
 	"path"
 	"slices"
 
 	"github.com/durafs/durafs/internal/gitignore"
 	"github.com/durafs/durafs/internal/hostdir"
+	"github.com/durafs/durafs/internal/rawtext"
 	"github.com/durafs/durafs/internal/treepath"
 	"github.com/durafs/durafs/vfscore"
 )
 
 // folderWins is the policy for a project's folder: what the user has there keeps its path. If main had
 // a newer version that was yet to be written, that gets another name, and is written beside it.
-type folderWins struct{}
+type folderWins struct {
+	beside []rawtext.String // those other names
+}
 
-func (folderWins) Aside(name string, n int) string {
+func (*folderWins) Aside(name string, n int) string {
 	suffix := "~durafs"
 	if n > 1 {
 		suffix += fmt.Sprint("-", n)
@@ -24,12 +28,17 @@ func (folderWins) Aside(name string, n int) string {
 	return folder + treepath.Shorten(base, vfscore.MaxNameLen-len(suffix)) + suffix
 }
 
-func (folderWins) NoteAside(*vfscore.Edit, hostdir.Move) error { return nil }
+func (p *folderWins) NoteAside(_ *vfscore.Edit, moved hostdir.Move) error {
+	if name := rawtext.String("/" + moved.To); !slices.Contains(p.beside, name) { // a transaction may be tried again
+		p.beside = append(p.beside, name)
+	}
+	return nil
+}
 
-func (folderWins) Moves(*vfscore.Instant) ([]hostdir.Move, error) { return nil, nil }
+func (*folderWins) Moves(*vfscore.Instant) ([]hostdir.Move, error) { return nil, nil }
 
-func (folderWins) Apply(e *vfscore.Edit, changes hostdir.Changes, _ *gitignore.Rules) (hostdir.Applied, error) {
-	t := taking{Edit: e, exact: true, linked: map[uint64]string{}}
+func (p *folderWins) Apply(e *vfscore.Edit, changes hostdir.Changes, _ *gitignore.Rules) (hostdir.Applied, error) {
+	t := taking{Edit: e, policy: p, exact: true, linked: map[uint64]string{}}
 	err := changes(t.take)
 	// A folder goes last, and only with all that is in it.
 	for _, folder := range slices.Backward(t.goneFolders) {
@@ -46,6 +55,7 @@ func (folderWins) Apply(e *vfscore.Edit, changes hostdir.Changes, _ *gitignore.R
 
 type taking struct {
 	*vfscore.Edit
+	policy      *folderWins
 	exact       bool
 	linked      map[uint64]string // the first name of each file that has several
 	goneFolders []string
@@ -87,11 +97,11 @@ func (t *taking) take(c *hostdir.Change) error {
 func (t *taking) putAside(name string, s vfscore.State) error {
 	t.exact = false
 	for n := 1; ; n++ {
-		aside := folderWins{}.Aside(name, n)
+		aside := t.policy.Aside(name, n)
 		if held, err := t.State(aside); err != nil {
 			return err
 		} else if held.Kind == 0 {
-			return t.Put(aside, s)
+			return errors.Join(t.Put(aside, s), t.policy.NoteAside(t.Edit, hostdir.Move{From: name, To: aside}))
 		}
 	}
 }

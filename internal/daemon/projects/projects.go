@@ -1,7 +1,9 @@
 // Package projects keeps a project's main branch in step with its folder. The folder is the true copy: main
 // follows it, and changes otherwise only by an apply or its undo, which is then written to the folder.
 //
-//	projects.go  refreshing main, and writing a change of it
+//	projects.go  refreshing main, and changing it
+//	write.go     writing a change to the folder
+//	settings.go  finding the hooks and settings that an apply must not write
 //	adopt.go     making a folder a project
 //	policy.go    putting what a scan finds into main
 package projects
@@ -15,6 +17,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 
 	"golang.org/x/sync/semaphore"
@@ -53,7 +56,13 @@ func (ps *Projects) Restore(ctx context.Context) (warnings []string) {
 		}
 		hold, err := ps.workspaces.Reopen(ctx, api.Ref{Name: p.Name}, false)
 		if err == nil {
-			err = ps.Refresh(ctx, hold.Workspace, nil)
+			err = ps.withTurn(ctx, hold.Workspace, nil, func(t *turn) error {
+				err := t.refresh(ctx)
+				for _, note := range (api.Applied{Beside: t.policy.beside}).BesideNote() {
+					warnings = append(warnings, fmt.Sprintf("an apply to %s was cut off, and is now finished: %s", p.Folder, note))
+				}
+				return err
+			})
 			hold.Release()
 		}
 		if err != nil {
@@ -76,6 +85,7 @@ type turn struct {
 	home.Project
 	ws     *vfscore.Workspace
 	folder *hostdir.Folder
+	policy folderWins
 	unseen *gitignore.Rules
 	tell   func(api.ProjectEvent)
 }
@@ -95,15 +105,16 @@ func (ps *Projects) withTurn(ctx context.Context, ws *vfscore.Workspace, tell fu
 		return err
 	}
 	defer lock.Release(1)
-	if real, err := filepath.EvalSymlinks(t.Folder); err != nil || real != t.Folder {
+	if resolved, err := filepath.EvalSymlinks(t.Folder); err != nil || resolved != t.Folder {
 		return api.Errorf(api.CodeNotFound, "the folder %s is gone: put it back, or get a branch's files with 'durafs export %s:BRANCH DIR'", t.Folder, t.Name)
 	}
 	if t.unseen, err = unseenIn(t.Folder); err != nil {
 		return err
 	}
-	if t.folder, err = hostdir.Track(ws.Main(), t.Folder, folderWins{}, ps.log); err != nil {
+	if t.folder, err = hostdir.Track(ws.Main(), t.Folder, &t.policy, ps.log); err != nil {
 		return err
 	}
+	t.folder.KeepsUnsaved = true // since no branch has a copy of those
 	return use(t)
 }
 
@@ -125,22 +136,25 @@ func (ps *Projects) Refresh(ctx context.Context, ws *vfscore.Workspace, tell fun
 	return ps.withTurn(ctx, ws, tell, func(t *turn) error { return t.refresh(ctx) })
 }
 
-// Change refreshes, has change work on the main branch, and writes the result to the folder. Once main has changed, the folder will
-// get all of that, though it may take the next daemon to finish it.
-func (ps *Projects) Change(ctx context.Context, ws *vfscore.Workspace, change func(*review.Guard) (changed bool, err error)) error {
-	return ps.withTurn(ctx, ws, nil, func(t *turn) error {
+// Change refreshes, has change work on the main branch, and writes the result to the folder. The folder gets all of that, though
+// it may take the next daemon to finish it. If it cannot, the change is taken back.
+func (ps *Projects) Change(ctx context.Context, ws *vfscore.Workspace, change func(*review.Guard) (changed bool, err error)) (beside []rawtext.String, err error) {
+	err = ps.withTurn(ctx, ws, nil, func(t *turn) error {
 		if err := t.refresh(ctx); err != nil {
 			return err
 		}
+		t.policy.beside = nil // a folder that is read anew has only had those for a moment
+		defer func() { beside = t.policy.beside }()
 		if err := durable.SaveJSON(writingMark(t.Project), true); err != nil {
 			return err
 		}
-		changed, err := change(&review.Guard{Own: []string{api.ProjectConfig, gitignore.File}, Unseen: t.unseen})
+		changed, err := change(&review.Guard{Settings: t.settings(ctx), Unseen: t.unseen})
 		if !changed && err == nil {
 			return os.Remove(writingMark(t.Project))
 		}
 		return cmp.Or(err, t.write(context.WithoutCancel(ctx)))
 	})
+	return beside, err
 }
 
 // ownEdits is the cause of the checkpoint that parts an apply from what the user does next.
@@ -179,28 +193,8 @@ func (t *turn) refresh(ctx context.Context) error {
 	}
 	err = t.folder.Follow(ctx, t.unseen, read)
 	if errors.As(err, new(hostdir.PathErrors)) {
-		t.tell(api.ProjectEvent{Type: api.ProjectWarning, Message: rawtext.String("some paths are left out: " + err.Error())})
+		t.tell(api.ProjectEvent{Type: api.ProjectWarning, Message: rawtext.String("some paths are left out: " + strings.ReplaceAll(err.Error(), "\n", "; "))})
 		return nil
 	}
 	return err
-}
-
-// write gives the folder the changes of main. A file that was edited meanwhile stays, and main's version goes beside it.
-func (t *turn) write(ctx context.Context) error {
-	if err := t.closeStep(); err != nil {
-		return err
-	}
-	err := t.folder.Checkout(ctx, t.unseen)
-	if err == nil && t.folder.Behind() {
-		if _, err = t.folder.Scan(ctx, t.unseen); err == nil || errors.As(err, new(hostdir.PathErrors)) {
-			err = t.folder.Checkout(ctx, t.unseen)
-		}
-	}
-	if err == nil && t.folder.Behind() {
-		err = hostdir.ErrMoving
-	}
-	if err != nil {
-		return fmt.Errorf("the folder has only a part of the last apply or undo, and the next run, apply or undo writes the rest: %w", err)
-	}
-	return os.Remove(writingMark(t.Project))
 }

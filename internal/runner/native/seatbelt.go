@@ -127,7 +127,7 @@ const seatbeltSession = `(allow file-read* file-map-executable sysctl-read ipc-p
   "com.apple.system.logger" "com.apple.system.notification_center" "com.apple.system.opendirectoryd.membership"))
 `
 
-func (seatbelt) planSession(s Session, self []string, temp string) (*sessionPlan, error) {
+func (seatbelt) planSession(s Session, self []string, temp string) (*sessionPlan, error) { //nolint:unparam // as the other mechanisms' do
 	var pr profile
 	pr.WriteString(seatbeltBase + seatbeltHereDocuments + seatbeltSession)
 	switch {

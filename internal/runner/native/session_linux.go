@@ -5,7 +5,10 @@ import (
 	"errors"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
+
+	"golang.org/x/sys/unix"
 )
 
 // sessionInit is where a session under bwrap finds this program.
@@ -18,7 +21,7 @@ const maxBubblewrapArgs = 9000
 func (s Session) hostView(steps []step) (v view, masks []string) {
 	// These hold the host's devices and most of its sockets. A session has its own.
 	holes := []string{"/proc", "/dev", "/run", "/tmp"}
-	holes = append(holes, socketsIn([]link{{"/", "/"}}, s.Folder)...)
+	holes = append(holes, slices.DeleteFunc(socketsIn([]link{{"/", "/"}}, s.Folder), isShutAway)...)
 	for _, st := range steps {
 		// A mount needs a place, which cannot be made in a folder that is read-only.
 		if _, err := os.Lstat(st.Path); st.hides || err != nil {
@@ -35,10 +38,13 @@ func (s Session) hostView(steps []step) (v view, masks []string) {
 		}
 	}
 	for _, path := range shown {
-		if _, err := os.Stat(path); err == nil && !withinAny(path, v.trees) && (path == "/" || withinAny(path, holes)) {
+		if _, err := os.Stat(path); err == nil && !withinAny(path, v.trees) {
 			v.carve(path, slices.DeleteFunc(slices.Clone(holes), func(hole string) bool { return within(path, hole) }))
 		}
 	}
+	slices.SortFunc(v.links, func(a, b link) int { return cmp.Compare(a.name, b.name) })
+	slices.Sort(v.trees)
+	v.links, v.trees = slices.Compact(v.links), slices.Compact(v.trees)
 	// A writable folder is whole, so that new names in it last.
 	v.trees = slices.DeleteFunc(v.trees, func(tree string) bool { return withinAny(tree, writable) })
 	v.links = slices.DeleteFunc(v.links, func(l link) bool { return withinAny(l.name, writable) })
@@ -49,6 +55,22 @@ func (s Session) hostView(steps []step) (v view, masks []string) {
 		}
 	}
 	return v, masks
+}
+
+// isShutAway says whether a path lies in another user's private folder. Root can see into that, but not from a sandbox.
+func isShutAway(path string) bool {
+	for dir := filepath.Dir(path); dir != "/"; dir = filepath.Dir(dir) {
+		var info unix.Stat_t
+		if unix.Stat(dir, &info) != nil {
+			return true
+		}
+		groups, _ := os.Getgroups()
+		inGroup := slices.Contains(append(groups, os.Getegid()), int(info.Gid))
+		if int(info.Uid) != os.Geteuid() && info.Mode&unix.S_IXOTH == 0 && (!inGroup || info.Mode&unix.S_IXGRP == 0) {
+			return true
+		}
+	}
+	return false
 }
 
 func (b bubblewrap) sessionGaps() []string {

@@ -135,7 +135,7 @@ func (o *sessionOrder) listen() (*os.File, error) {
 
 // start gives the command a process group of its own, as a shell does, so that the terminal can stop it.
 func (o *sessionOrder) start() (pid int, err error) {
-	argv := append(o.Wrapper, o.Argv...)
+	argv := slices.Concat(o.Wrapper, o.Argv)
 	err = onThread(order{Landlock: o.Landlock}.restriction(), func() error {
 		program, err := exec.LookPath(argv[0])
 		if lookup, failed := errors.AsType[*exec.Error](err); failed && !errors.Is(err, exec.ErrDot) {
