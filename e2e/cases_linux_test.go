@@ -17,6 +17,17 @@ import (
 const apiFunction = `api() {
 	curl -s --unix-socket "${SOCKET:-$(durafs status --json | jq -r .socket)}" -X "$1" "http://durafs/v1/workspaces/$2" "${@:3}"
 }
+mcp-call() { # WS TOOL JSON [FLAG…] prints the text of one call of a tool
+	coproc server { durafs mcp "$1" "${@:4}"; }
+	local pid=$! in=${server[1]} reply
+	echo '{"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}}' >&"$in"
+	read -r reply <&"${server[0]}"
+	echo '{"jsonrpc": "2.0", "method": "notifications/initialized"}' >&"$in"
+	jq -cn --arg name "$2" --argjson arguments "$3" '{jsonrpc: "2.0", id: 2, method: "tools/call", params: {name: $name, arguments: $arguments}}' >&"$in"
+	read -r reply <&"${server[0]}"
+	exec {in}>&-; wait "$pid"
+	jq -r '.result.content[].text' <<< "$reply"
+}
 `
 
 // TestCLICases runs the cases that drive the command itself, as root, in an empty

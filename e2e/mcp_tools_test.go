@@ -237,3 +237,31 @@ func TestMCPAgentsUndoTheirStepsAndTakeOthersWork(t *testing.T) {
 	u.run("undelete", "ws:b")
 	contains(t, "the file", b.use("read", args{"path": "f"}), "<<<<<<< b")
 }
+
+func TestMCPMakesSeveralEditsOrNone(t *testing.T) {
+	eachTransport(t, func(t *testing.T, a agent) {
+		const start = "a = old\r\nb = old\nc = 1\r\n"
+		a.use("write", args{"path": "f", "content": start})
+		edit := args{"path": "f", "old_text": "old", "new_text": "new\n#", "replace_all": true, "more": []args{{"old_text": "c = 2", "new_text": "c = 3"}}}
+		a.fails("edit", edit, "no edit was made", "number 2", "not in the file")
+		equal(t, "the file", a.run("fs", "cat", "ws", "f"), start)
+		edit["more"] = []args{{"old_text": "#\nc = 1", "new_text": "c = 3"}}
+		a.use("edit", edit)
+		equal(t, "the file", a.run("fs", "cat", "ws", "f"), "a = new\r\n#\r\nb = new\nc = 3\r\n")
+	})
+}
+
+func TestMCPHelpsWithNamesThatAreNearlyRight(t *testing.T) {
+	eachTransport(t, func(t *testing.T, a agent) {
+		a.use("write", args{"path": "Docs/Shot 1.02\u202fPM.txt", "content": "pixels"})
+		a.use("write", args{"path": "app/[id]/page.tsx", "content": "route"})
+		a.fails("read", args{"path": "Docs/Shot 1.02 PM.txt"}, `Docs/"Shot 1.02\u202fPM.txt"`)
+		a.gets("read", args{"path": `Docs/"Shot 1.02\u202fPM.txt"`}, "1\tpixels\n")
+		a.fails("ls", args{"path": "docs/deep/er"}, "a name like it: Docs")
+		a.fails("edit", args{"path": "app/[id]/page.ts", "old_text": "a", "new_text": "b"}, "app/[id]/page.tsx")
+		a.gets("grep", args{"pattern": "route", "glob": "app/[id]/*.tsx"}, "app/[id]/page.tsx:1:route\n")
+		for path, noted := range map[string]bool{"/tmp/x": true, "~/x": true, "tmp/y": false, "/workspace/tmp/z": false, "/src/x": false} {
+			equal(t, "a note on "+path, strings.Contains(a.use("write", args{"path": path, "content": ""}), "inside the workspace"), noted)
+		}
+	})
+}

@@ -85,6 +85,8 @@ type PutOptions struct {
 type Replacement struct {
 	Old rawtext.String `json:"old_text"`
 	New rawtext.String `json:"new_text"`
+	// All replaces every occurrence. Otherwise there must be just one.
+	All bool `json:"replace_all,omitempty"`
 }
 
 // Edited is the outcome of an edit.

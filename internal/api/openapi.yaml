@@ -793,6 +793,8 @@ components:
         open_stdin: {type: boolean, description: "More standard input follows, on its own route."}
         timeout: {type: string, example: 90s, description: "At most the backend's."}
         atomic: {type: boolean}
+        shell: {type: string, enum: [sh, bash], description: "What a native backend runs the source with. The default is sh."}
+        dir: {allOf: [{$ref: "#/components/schemas/Text"}], description: "The working folder, from the tree's root. Not for a js backend."}
     Run:
       type: object
       required: [id, backend, tree, source, read_only, atomic, confinement, state, started, exit, output_bytes]
@@ -1173,6 +1175,18 @@ components:
       properties:
         old_text: {$ref: "#/components/schemas/Text"}
         new_text: {$ref: "#/components/schemas/Text"}
+        replace_all: {type: boolean, description: "Replace every occurrence."}
+        more:
+          type: array
+          maxItems: 99
+          description: "Further edits, each made on the result of the one before. If any fails, none is made."
+          items:
+            type: object
+            required: [old_text, new_text]
+            properties:
+              old_text: {$ref: "#/components/schemas/Text"}
+              new_text: {$ref: "#/components/schemas/Text"}
+              replace_all: {type: boolean}
     Edited:
       type: object
       required: [line, diff]

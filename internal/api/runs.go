@@ -2,6 +2,7 @@ package api
 
 import (
 	"encoding/json"
+	"regexp"
 	"time"
 
 	"github.com/durafs/durafs/internal/rawtext"
@@ -35,7 +36,22 @@ type RunRequest struct {
 	// Timeout can only be shorter than the backend's.
 	Timeout Duration `json:"timeout,omitzero"`
 	Atomic  bool     `json:"atomic,omitempty"`
+	// Shell is what a native backend runs the source with, by default sh. Dir is the working folder, from the tree's root.
+	Shell string         `json:"shell,omitempty"`
+	Dir   rawtext.String `json:"dir,omitempty"`
 }
+
+// The shells of a RunRequest.
+const (
+	ShellSh   = "sh"
+	ShellBash = "bash"
+)
+
+// bashOnly matches what dash and BusyBox's sh say of bash's syntax.
+var bashOnly = regexp.MustCompile(`(?mi)^sh: (\d+: )?(syntax error|bad substitution|(\[\[|source|declare|shopt|pushd|function): not found|set: illegal option)`)
+
+// NeedsBash says whether the output of a run shows that sh has met something which only bash has.
+func NeedsBash(output string) bool { return bashOnly.MatchString(output) }
 
 // The states of a run.
 const (

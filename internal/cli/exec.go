@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"io"
 	"os"
 	"os/signal"
 	"regexp"
@@ -15,6 +16,7 @@ import (
 	"github.com/durafs/durafs/internal/api"
 	"github.com/durafs/durafs/internal/api/client"
 	"github.com/durafs/durafs/internal/rawtext"
+	"github.com/durafs/durafs/internal/runner"
 )
 
 // exitStatus is that of a run, about which all has been said.
@@ -36,7 +38,8 @@ arguments are taken as a command and its arguments, and no shell expands them.
 
 A backend runs the code, and decides what SOURCE means:
 
-  native   a command for sh -c, with real programs in a sandbox (the default)
+  native   a command for sh -c, with real programs in a sandbox (the default);
+           --shell bash runs it with bash
   shell    a script for the built-in bash and its text tools
   js       a JavaScript module, which can import node:fs/promises
 
@@ -78,6 +81,9 @@ The exit status is that of the code, except in these cases:
 		return a.exec(ctx, ws, args[0], r)
 	})
 	cmd.Flags().StringVar(&r.Backend, "backend", "", "the `ID` of the backend to use; 'durafs backends' lists them")
+	cmd.Flags().StringVar(&r.Shell, "shell", "", "the `shell` of a native backend: sh or bash (default sh)")
+	cmd.Flags().StringVarP((*string)(&r.Dir), "dir", "C", "", "work in this `folder` of the workspace")
+	completeFlag(cmd, "shell", api.ShellSh, api.ShellBash)
 	cmd.Flags().DurationVar(&r.Timeout.Duration, "timeout", 0, "end the run after this `duration`, such as 30s; it cannot exceed the backend's timeout")
 	cmd.Flags().BoolVar(&r.Atomic, "atomic", false, "run on a new branch, and merge that back only if the code succeeds")
 	cmd.Flags().StringVar(&input, "input", "", "pass this `JSON` to the function that a js module exports as its default")
@@ -107,7 +113,7 @@ func sourceOf(args []string) string {
 	var quoted []string
 	for _, arg := range args {
 		if !plainWord.MatchString(arg) {
-			arg = "'" + strings.ReplaceAll(arg, "'", `'\''`) + "'"
+			arg = runner.Quote(arg)
 		}
 		quoted = append(quoted, arg)
 	}
@@ -135,5 +141,21 @@ func (a *app) exec(ctx context.Context, ws client.Workspace, name string, r api.
 	defer stop()
 	context.AfterFunc(interrupted, func() { signal.Reset(os.Interrupt) }) // a second one ends this command alone
 	view := &runView{app: a, workspace: name}
-	return view.conclude(ws.Run(ctx, r, os.Stdin, view.output(), interrupted.Done()))
+	out, errors := view.output(), new(lastBytes)
+	out.Stderr = io.MultiWriter(out.Stderr, errors)
+	record, err := ws.Run(ctx, r, os.Stdin, out, interrupted.Done())
+	if r.Shell == "" && !a.json && api.NeedsBash(string(*errors)) {
+		a.say("this ran in sh: for bash's syntax, add --shell bash")
+	}
+	return view.conclude(record, err)
+}
+
+// lastBytes keeps the end of what is written to it.
+type lastBytes []byte
+
+func (b *lastBytes) Write(data []byte) (int, error) {
+	const kept = 4 << 10
+	*b = append(*b, data[max(len(data)-kept, 0):]...)
+	*b = (*b)[max(len(*b)-kept, 0):]
+	return len(data), nil
 }

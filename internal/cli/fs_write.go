@@ -55,12 +55,13 @@ written. A file that exists keeps its mode and its hard links.`,
 }
 
 func (a *app) editCommand() *cobra.Command {
-	return a.addJSONFlag(&cobra.Command{
+	var all bool
+	cmd := a.addJSONFlag(&cobra.Command{
 		Use:   "edit WS PATH OLD NEW",
 		Short: "Replace one piece of a file's text",
 		Long: `Replace the text OLD with NEW, in one step, and print the diff. OLD must occur
-exactly once in the file. If it does not, nothing changes, and the error says
-what was found.
+exactly once in the file, unless you give --all. If it does not, nothing
+changes, and the error says what was found.
 
 No byte outside the match changes. A line break in OLD matches both LF and CRLF,
 and line breaks in NEW are written in the file's own style. If a text starts
@@ -74,7 +75,7 @@ with a dash, put -- before the arguments.`,
 		},
 		ValidArgsFunction: a.complete(a.workspaceNames, a.workspacePaths),
 		RunE: a.onWorkspace(func(ctx context.Context, ws client.Workspace, args []string) error {
-			edited, err := ws.Edit(ctx, args[0], api.Replacement{Old: rawtext.String(args[1]), New: rawtext.String(args[2])})
+			edited, err := ws.Edit(ctx, args[0], api.Replacement{Old: rawtext.String(args[1]), New: rawtext.String(args[2]), All: all})
 			switch {
 			case err != nil:
 				return err
@@ -86,6 +87,8 @@ with a dash, put -- before the arguments.`,
 			return a.printPatch(strings.NewReader(string(edited.Diff)))
 		}),
 	})
+	cmd.Flags().BoolVar(&all, "all", false, "replace every occurrence")
+	return cmd
 }
 
 func (a *app) mkdirCommand() *cobra.Command {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/durafs/durafs/internal/api"
 	"github.com/durafs/durafs/internal/mcp"
 )
 
@@ -25,11 +26,14 @@ workspace is mounted.
 With --read-only, or on a snapshot, no tool can write. The exec tool can then
 use only backends that are read-only themselves.`,
 		Example: `  durafs mcp demo
-  durafs mcp demo:try --backend native
+  durafs mcp demo:try --backend native --shell bash
   durafs mcp demo --read-only`,
 		Args:              arguments,
 		ValidArgsFunction: a.complete(a.workspaceNames),
 		RunE: a.action(func(ctx context.Context, args []string) (err error) {
+			if opts.Shell != api.ShellSh && opts.Shell != api.ShellBash {
+				return usagef("--shell takes sh or bash, not %q", opts.Shell)
+			}
 			if opts.Ref, err = a.parseRef(args[0]); err != nil {
 				return err
 			}
@@ -49,5 +53,7 @@ use only backends that are read-only themselves.`,
 	}
 	cmd.Flags().BoolVar(&opts.ReadOnly, "read-only", false, "offer no tool that writes")
 	cmd.Flags().StringSliceVar(&opts.Backends, "backend", nil, "let exec use the backend with this `ID`; may be repeated, and the first is the default; '' offers no exec (default shell,js)")
+	cmd.Flags().StringVar(&opts.Shell, "shell", api.ShellSh, "the `shell` in which exec runs a native command, unless the agent names one: sh or bash")
+	completeFlag(cmd, "shell", api.ShellSh, api.ShellBash)
 	return cmd
 }

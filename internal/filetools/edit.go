@@ -8,33 +8,50 @@ import (
 	"path"
 	"slices"
 	"time"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding"
 
 	"github.com/durafs/durafs/billyfs"
 	"github.com/durafs/durafs/vfscore"
 )
 
 // maxEdited bounds an edit's memory, and the time for which the tree waits.
-const maxEdited = 16 << 20
+const (
+	maxEdited = 16 << 20
+	maxEdits  = 100
+)
 
 var (
-	errNotText  = fmt.Errorf("%w: it has NUL bytes, so it is binary or UTF-16: write the whole file instead", fs.ErrInvalid)
+	errNotText  = fmt.Errorf("%w: it has NUL bytes, so it is binary, or UTF-16 with no byte order mark: write the whole file instead", fs.ErrInvalid)
 	errNoChange = fmt.Errorf("%w: the texts differ only in line ends or a byte order mark, which an edit keeps: to change those, write the whole file", fs.ErrInvalid)
 )
 
-// Edit replaces the one occurrence of some text in the file at name, through a symlink.
-// It reads and writes in one transaction, so that no other write can fall between the
-// two. The file keeps its inode, and all else but its time.
-func Edit(tree *vfscore.Tree, name string, r Replacement) (Edited, error) {
-	edited, err := edit(tree, name, r)
+// Edit makes some replacements, one after another, in the file at name, through a symlink. If any
+// fails, none is made. It reads and writes in one transaction, so that no other write can fall
+// between the two. The file keeps its inode and its encoding, and all else but its time.
+func Edit(tree *vfscore.Tree, name string, edits ...Replacement) (Edited, error) {
+	edited, err := edit(tree, name, edits)
 	return edited, pathError("edit", name, err)
 }
 
-func edit(tree *vfscore.Tree, name string, r Replacement) (Edited, error) {
-	switch r.Old {
-	case "":
-		return Edited{}, fmt.Errorf("%w: the old text is empty: to insert, give a line beside the place, and repeat it in the new text", fs.ErrInvalid)
-	case r.New:
-		return Edited{}, fmt.Errorf("%w: the old text and the new are the same", fs.ErrInvalid)
+func edit(tree *vfscore.Tree, name string, edits []Replacement) (Edited, error) {
+	if len(edits) > maxEdits {
+		return Edited{}, fmt.Errorf("%w: one call makes up to %d edits: split them, or write the whole file", fs.ErrInvalid, maxEdits)
+	}
+	which := func(i int, err error) error {
+		if len(edits) == 1 {
+			return err
+		}
+		return fmt.Errorf("no edit was made, because of number %d: %w", i+1, err)
+	}
+	for i, r := range edits {
+		switch r.Old {
+		case "":
+			return Edited{}, which(i, fmt.Errorf("%w: the old text is empty: to insert, give a line beside the place, and repeat it in the new text", fs.ErrInvalid))
+		case r.New:
+			return Edited{}, which(i, fmt.Errorf("%w: the old text and the new are the same", fs.ErrInvalid))
+		}
 	}
 	file, err := realPath(billyfs.New(tree, billyfs.Options{}), name)
 	if err != nil {
@@ -42,27 +59,43 @@ func edit(tree *vfscore.Tree, name string, r Replacement) (Edited, error) {
 	}
 	var before, after []byte
 	var refusal error // is no failure of the transaction, which also commits others' changes
+	failed := -1
 	err = tree.Edit(func(e *vfscore.Edit) error {
 		var state vfscore.State
-		state, before, refusal = loadText(e, file)
-		if refusal != nil {
+		var wide encoding.Encoding
+		if state, before, wide, refusal = loadText(e, file); refusal != nil {
 			return nil //nolint:nilerr // it is in refusal
 		}
-		after, refusal = r.apply(before)
-		if refusal != nil {
-			return nil //nolint:nilerr // it is in refusal
+		after = before
+		for i, r := range edits {
+			var next []byte
+			if next, refusal = r.apply(after); refusal != nil {
+				failed = i
+				return nil //nolint:nilerr // it is in refusal
+			}
+			after = next
 		}
-		if bytes.Equal(after, before) {
+		stored := after
+		switch {
+		case bytes.Equal(after, before):
 			refusal = errNoChange
-			return nil
+		case wide != nil && !utf8.Valid(after):
+			refusal = fmt.Errorf("%w: the file is in UTF-16, so the texts must be whole characters of UTF-8", fs.ErrInvalid)
+		case wide != nil:
+			stored, refusal = wide.NewEncoder().Bytes(after)
 		}
-		return storeText(e, file, state, after)
+		if refusal != nil {
+			return nil //nolint:nilerr // it is in refusal
+		}
+		return storeText(e, file, state, stored)
 	})
 	switch {
 	case err != nil:
 		return Edited{}, err
 	case errors.Is(refusal, errNoMatch):
-		return Edited{}, fmt.Errorf("%w: %s", refusal, r.hint(before))
+		return Edited{}, which(failed, fmt.Errorf("%w: %s", refusal, edits[failed].hint(after)))
+	case refusal != nil && failed >= 0:
+		return Edited{}, which(failed, refusal)
 	case refusal != nil:
 		return Edited{}, refusal
 	}
@@ -104,7 +137,23 @@ func placeOf(inodes billyfs.Inodes, dir vfscore.Ino) (vfscore.Ino, string, error
 	return attr.Parent, entries[i].Name, nil
 }
 
-func loadText(e *vfscore.Edit, file string) (state vfscore.State, text []byte, err error) {
+// loadText returns a file's text, and its encoding if that is UTF-16.
+func loadText(e *vfscore.Edit, file string) (state vfscore.State, text []byte, wide encoding.Encoding, err error) {
+	state, stored, err := loadBytes(e, file)
+	if text, wide = stored, UTF16(stored); wide != nil {
+		// Neither step fails: each replaces what it cannot take, which an edit must not.
+		text, _ = wide.NewDecoder().Bytes(stored)
+		if again, _ := wide.NewEncoder().Bytes(text); !bytes.Equal(again, stored) {
+			err = fmt.Errorf("%w: it starts as UTF-16 but is not all that: write the whole file instead", fs.ErrInvalid)
+		}
+	}
+	if err == nil && bytes.IndexByte(text, 0) >= 0 {
+		err = errNotText
+	}
+	return state, text, wide, err
+}
+
+func loadBytes(e *vfscore.Edit, file string) (state vfscore.State, text []byte, err error) {
 	switch state, err = e.State(file); {
 	case err != nil:
 		return state, nil, err
@@ -120,9 +169,6 @@ func loadText(e *vfscore.Edit, file string) (state vfscore.State, text []byte, e
 			return state, nil, err
 		}
 		copy(text[min(chunk.Index*vfscore.ChunkSize, state.Size):], data)
-	}
-	if bytes.IndexByte(text, 0) >= 0 {
-		return state, nil, errNotText
 	}
 	return state, text, nil
 }

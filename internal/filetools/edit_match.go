@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/durafs/durafs/vfscore"
 )
 
 const (
@@ -28,24 +30,62 @@ func (r Replacement) apply(content []byte) ([]byte, error) {
 	}
 	mark := content[:len(content)-len(body)]
 	if bytes.IndexByte(old, '\r') >= 0 && bytes.Contains(body, old) {
-		at, err := onlyMatch(body, old)
-		if err != nil {
+		if err := r.check(body, old, len(fresh)); err != nil {
 			return nil, err
 		}
-		return slices.Concat(mark, body[:at], fresh, body[at+len(old):]), nil
+		return slices.Concat(mark, bytes.ReplaceAll(body, old, fresh)), nil
 	}
 
 	old, fresh = withLF(old), withLF(fresh)
-	at, err := onlyMatch(withLF(body), old)
-	if err != nil {
+	text := withLF(body)
+	if err := r.check(text, old, len(fresh)); err != nil {
 		return nil, err
 	}
 	// What the two texts share at their ends stays as the file has it, in case its line ends are mixed.
 	head, tail := sharedEnds(old, fresh)
-	from := skipLF(body, 0, at+head)
-	to := skipLF(body, from, len(old)-head-tail)
-	fresh = bytes.ReplaceAll(fresh[head:len(fresh)-tail], []byte("\n"), lineEndAt(body, from))
-	return slices.Concat(mark, body[:from], fresh, body[to:]), nil
+	result, ends := slices.Clone(mark), lineEnds{text: body}
+	for copied, shared := 0, 0; ; shared = tail {
+		at := bytes.Index(text, old)
+		if at < 0 {
+			return append(result, body[copied:]...), nil
+		}
+		from := skipLF(body, copied, shared+at+head)
+		result = append(result, body[copied:from]...)
+		result = append(result, bytes.ReplaceAll(fresh[head:len(fresh)-tail], []byte("\n"), ends.at(from))...)
+		text, copied = text[at+len(old):], skipLF(body, from, len(old)-head-tail)
+	}
+}
+
+// check says whether old occurs as often as it should, and whether there is room for a text of some size in each place.
+func (r Replacement) check(text, old []byte, size int) error {
+	if !r.All {
+		_, err := onlyMatch(text, old)
+		return err
+	}
+	switch count := bytes.Count(text, old); {
+	case count == 0:
+		return errNoMatch
+	case size > len(old) && len(text)+count*(size-len(old)) > maxEdited:
+		return fmt.Errorf("%w: the file would grow past %d MiB: change it with a program, such as sed", vfscore.ErrTooLarge, maxEdited>>20)
+	}
+	return nil
+}
+
+// lineEnds is lineEndAt for offsets that grow. It looks at each line once.
+type lineEnds struct {
+	text  []byte
+	end   []byte
+	until int // where the line that ends so does
+}
+
+func (l *lineEnds) at(offset int) []byte {
+	if l.end == nil || offset > l.until {
+		l.end, l.until = lineEndAt(l.text, offset), len(l.text)
+		if i := bytes.IndexByte(l.text[offset:], '\n'); i >= 0 {
+			l.until = offset + i
+		}
+	}
+	return l.end
 }
 
 func withLF(text []byte) []byte { return bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")) }
@@ -109,6 +149,6 @@ func onlyMatch(text, old []byte) (int, error) {
 	case maxPlaces + 1:
 		times, lines[maxPlaces] = fmt.Sprint("more than ", maxPlaces), "…"
 	}
-	return 0, fmt.Errorf("%w: the old text is in the file %s times, at lines %s: add some of the text around the one that you mean",
+	return 0, fmt.Errorf("%w: the old text is in the file %s times, at lines %s: add some of the text around the one that you mean, or replace them all",
 		fs.ErrInvalid, times, strings.Join(lines, ", "))
 }

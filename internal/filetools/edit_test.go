@@ -16,7 +16,7 @@ import (
 )
 
 func replacing(old, fresh string) Replacement {
-	return Replacement{rawtext.String(old), rawtext.String(fresh)}
+	return Replacement{Old: rawtext.String(old), New: rawtext.String(fresh)}
 }
 
 func load(t *testing.T, view *billyfs.FS, name string) string {

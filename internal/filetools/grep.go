@@ -35,7 +35,7 @@ const (
 
 // Grep searches the file at root, or every regular file under it, several at once. The
 // matches come in the order of Find. It leaves a file as soon as it meets a NUL byte, so
-// binary files are passed over. If root itself is one, a Match says so.
+// binary files are passed over; UTF-16 with a byte order mark is text. If root itself is one, a Match says so.
 func Grep(ctx context.Context, view *billyfs.FS, root string, opts GrepOptions, emit func(Match) error) error {
 	re, err := opts.Regexp()
 	if err != nil {
@@ -161,13 +161,21 @@ func (g *search) searchFile(ctx context.Context, files *fileSearch, file listed,
 		return err
 	}
 	defer pinned.Close()
-	return files.run(fileReader{ctx: ctx, file: pinned}, found)
+	if err = files.run(&fileReader{ctx: ctx, file: pinned}, found); !errors.Is(err, errBinary) {
+		return err
+	}
+	var start [2]byte
+	_, _ = pinned.ReadAt(start[:], 0) // it has just been read
+	if wide := UTF16(start[:]); wide != nil {
+		return files.run(wide.NewDecoder().Reader(&fileReader{ctx: ctx, file: pinned}), found)
+	}
+	return err
 }
 
 func (g *search) startsAsBinary(ino vfscore.Ino) bool {
 	start := make([]byte, copyBuffer)
 	n, _ := g.view.Inodes().Read(ino, start, 0) // the search itself reports an error
-	return bytes.IndexByte(start[:n], 0) >= 0
+	return bytes.IndexByte(start[:n], 0) >= 0 && UTF16(start) == nil
 }
 
 func send[T any](ctx context.Context, to chan<- T, item T) error {

@@ -28,7 +28,7 @@ func newFileSearch(re *regexp.Regexp, n needles) *fileSearch {
 }
 
 // run passes each match to found, until that fails.
-func (s *fileSearch) run(file fileReader, found func(Match) error) error {
+func (s *fileSearch) run(file io.Reader, found func(Match) error) error {
 	s.buffer.Reset(&textReader{file: file})
 	for s.number = 1; ; {
 		block, err := s.buffer.Peek(copyBuffer)
@@ -151,7 +151,7 @@ func (r *restOfLine) Read(p []byte) (int, error) {
 var errBinary = errors.New("it is a binary file, with NUL bytes, and only text is searched")
 
 // textReader fails at the first block that holds a NUL.
-type textReader struct{ file fileReader }
+type textReader struct{ file io.Reader }
 
 func (r *textReader) Read(p []byte) (int, error) {
 	n, err := r.file.Read(p)

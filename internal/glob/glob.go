@@ -45,24 +45,37 @@ func (m malformed) Error() string {
 func (malformed) Unwrap() error { return fs.ErrInvalid }
 
 // Keeps says whether a path matches. The filter must have passed Check.
-func (f Filter) Keeps(found string) bool { return f.matchesName(found) && f.matchesGlob(found) }
+func (f Filter) Keeps(found string) bool {
+	return anyReading(f.Name, found, f.matchesName) && anyReading(f.Glob, found, f.matchesGlob)
+}
 
-func (f Filter) matchesName(found string) bool {
-	if f.Name == "" {
+// anyReading also takes brackets, and then braces, as parts of names. Web frameworks have folders such as [id].
+func anyReading(pattern, found string, matches func(pattern, found string) bool) bool {
+	if pattern == "" || matches(pattern, found) {
 		return true
 	}
-	matched, _ := path.Match(f.Name, path.Base(found))
+	for _, pair := range []string{"[]", "{}"} {
+		if !strings.Contains(pattern, pair[:1]) || !strings.Contains(found, pair[:1]) {
+			continue
+		}
+		pattern = strings.ReplaceAll(strings.ReplaceAll(pattern, pair[:1], `\`+pair[:1]), pair[1:], `\`+pair[1:])
+		if doublestar.ValidatePattern(pattern) && matches(pattern, found) {
+			return true
+		}
+	}
+	return false
+}
+
+func (Filter) matchesName(name, found string) bool {
+	matched, _ := path.Match(name, path.Base(found))
 	return matched
 }
 
-func (f Filter) matchesGlob(found string) bool {
-	if f.Glob == "" {
-		return true
+func (f Filter) matchesGlob(glob, found string) bool {
+	if !strings.Contains(glob, "/") {
+		return doublestar.MatchUnvalidated(glob, path.Base(found))
 	}
-	if !strings.Contains(f.Glob, "/") {
-		return doublestar.MatchUnvalidated(f.Glob, path.Base(found))
-	}
-	glob := strings.TrimSuffix(relative(f.Glob), "/")
+	glob = strings.TrimSuffix(relative(glob), "/")
 	return doublestar.MatchUnvalidated(glob, Below(f.Root, found)) || doublestar.MatchUnvalidated(glob, relative(found))
 }
 

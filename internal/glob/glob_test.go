@@ -27,6 +27,12 @@ func TestWhatAFilterKeeps(t *testing.T) {
 		{Filter{Root: ".", Glob: "./src/"}, "./src", true},
 		{Filter{Root: "src", Glob: "deep/*"}, "src/deep/a.go", true},
 		{Filter{Root: "src/", Glob: "src/deep/*"}, "src/deep/a.go", true},
+		{Filter{Root: "/", Glob: "app/[id]/*.{ts,tsx}"}, "/app/[id]/page.tsx", true},
+		{Filter{Root: "/", Glob: "app/[id]/*"}, "/app/d/page.tsx", true},
+		{Filter{Root: "/", Glob: "app/[id]/*"}, "/app/[slug]/page.tsx", false},
+		{Filter{Root: "/", Glob: "**/(shop)/[[...slug]]/*"}, "/app/(shop)/[[...slug]]/page.tsx", true},
+		{Filter{Root: "/", Glob: "{{project}}/*.py"}, "/{{project}}/a.py", true},
+		{Filter{Root: "/", Name: "[id].vue"}, "/pages/[id].vue", true},
 		{Filter{Root: "/", Name: "b*", Glob: "*.go"}, "/a.go", false},
 		{Filter{Root: "/", Name: "a*", Glob: "*.ts"}, "/a.go", false},
 	} {

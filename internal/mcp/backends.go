@@ -1,6 +1,7 @@
 package mcp
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -58,9 +59,9 @@ func idsOf(all []api.Backend) (ids []string) {
 }
 
 // explainBackend tells a model what source a backend takes, and what that can reach.
-func explainBackend(b api.Backend) string {
+func explainBackend(b api.Backend, shell string) string {
 	facts := []string{map[string]string{
-		runner.Native: "a command line for sh, with the machine's real programs",
+		runner.Native: "a command line for " + cmp.Or(shell, api.ShellSh) + ", with the machine's real programs",
 		runner.Shell: "a bash script, with built-in coreutils, grep, sed, awk, jq, find, xargs, diff and tar, " +
 			"and no other programs (no git, compilers or package managers)",
 		runner.JS: "a JavaScript ES module, with node:fs, node:path and console, and no require or npm packages; " +

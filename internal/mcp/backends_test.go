@@ -16,7 +16,7 @@ func TestOnlyABackendThatHasTheRootNamesIt(t *testing.T) {
 		{runner.Shell, "interpreter", true}, {runner.JS, "interpreter", true}, {runner.Native, "bubblewrap", true},
 		{runner.Native, "sandbox-exec", false}, {runner.Native, "landlock", false}, {runner.Native, "none", false}, {runner.Native, "remote", false},
 	} {
-		text := explainBackend(api.Backend{Type: c.kind, Confinement: &runner.Confinement{Name: c.confinement}})
+		text := explainBackend(api.Backend{Type: c.kind, Confinement: &runner.Confinement{Name: c.confinement}}, "")
 		if strings.Contains(text, runner.Root) != c.named || strings.Contains(text, "relative paths") == c.named {
 			t.Errorf("%s under %s: %s", c.kind, c.confinement, text)
 		}

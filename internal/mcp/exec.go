@@ -32,6 +32,8 @@ type execArgs struct {
 	Backend string `json:"backend,omitempty" jsonschema:"What runs it. Default: the first."`
 	Timeout int    `json:"timeout_seconds,omitempty" jsonschema:"Kill it sooner than the backend's limit."`
 	Atomic  bool   `json:"atomic,omitempty" jsonschema:"Keep its changes only if it exits with 0."`
+	Dir     string `json:"dir,omitempty" jsonschema:"The working folder, relative to the workspace's root. Not for JavaScript."`
+	Shell   string `json:"shell,omitempty" jsonschema:"The shell of a backend that has real programs."`
 }
 
 func (s *server) addExec() {
@@ -46,12 +48,14 @@ func (s *server) addExec() {
 	}
 	var ids []any
 	for _, b := range s.backends {
-		ids, tool.Description = append(ids, b.ID), tool.Description+"\n"+explainBackend(b)
+		ids, tool.Description = append(ids, b.ID), tool.Description+"\n"+explainBackend(b, s.opts.Shell)
 		if b.Network {
 			tool.Annotations.OpenWorldHint, tool.Annotations.IdempotentHint = new(true), false
 		}
 	}
-	add(s, tool, call.exec, func(schema *jsonschema.Schema) { schema.Properties["backend"].Enum = ids })
+	add(s, tool, call.exec, func(schema *jsonschema.Schema) {
+		schema.Properties["backend"].Enum, schema.Properties["shell"].Enum = ids, []any{api.ShellSh, api.ShellBash}
+	})
 }
 
 func (c call) exec(ctx context.Context, in execArgs) (sdk.Content, error) {
@@ -65,6 +69,12 @@ func (c call) exec(ctx context.Context, in execArgs) (sdk.Content, error) {
 		return nil, fmt.Errorf("backend %s is gone, or may do more than when this server started, so nothing was run: ask the user to start the server again", offered.ID)
 	}
 	request := runner.Request{Backend: offered.ID, Source: rawtext.String(in.Source), Atomic: in.Atomic && !offered.ReadOnly}
+	if shell := cmp.Or(in.Shell, c.opts.Shell); offered.Type == runner.Native && shell == api.ShellBash {
+		request.Shell = shell
+	}
+	if dir := parsePath(in.Dir); dir != "." {
+		request.Dir = rawtext.String(dir)
+	}
 	if float64(in.Timeout) < offered.Timeout.Seconds() {
 		request.Timeout.Duration = time.Duration(in.Timeout) * time.Second
 	}
@@ -73,7 +83,11 @@ func (c call) exec(ctx context.Context, in execArgs) (sdk.Content, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s%w", out.String(), err)
 	}
-	report := out.String() + conclusion(record)
+	report := out.String()
+	if offered.Type == runner.Native && request.Shell == "" && api.NeedsBash(report) {
+		report += "[This ran in sh. For bash's syntax, give shell=bash.]\n"
+	}
+	report += conclusion(record)
 	if *record.Exit != 0 {
 		return nil, errors.New(report)
 	}

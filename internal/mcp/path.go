@@ -2,12 +2,11 @@ package mcp
 
 import (
 	"cmp"
-	"fmt"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/durafs/durafs/internal/api"
 	"github.com/durafs/durafs/internal/rawtext"
 	"github.com/durafs/durafs/internal/runner"
 )
@@ -43,14 +42,9 @@ func relative(path string) string {
 	return cmp.Or(strings.TrimPrefix(strings.TrimLeft(path, "/"), "./"), ".")
 }
 
-// nextStep adds one to an error about a path.
-func nextStep(err error) error {
-	step, known := map[api.Code]string{
-		api.CodeNotFound: "paths start at the workspace's root, and ls or find shows what is there",
-		api.CodeIsDir:    "name a file; ls lists a folder",
-	}[api.CodeOf(err)]
-	if !known {
-		return err
-	}
-	return fmt.Errorf("%w: %s", err, step)
+// looksLikeTheHosts says whether a path was likely meant for the machine, and not for the workspace.
+func looksLikeTheHosts(path string) bool {
+	first, _, _ := strings.Cut(strings.TrimPrefix(path, "/"), "/")
+	return slices.Contains([]string{"~", "$HOME"}, first) ||
+		strings.HasPrefix(path, "/") && slices.Contains([]string{"tmp", "home", "root", "Users", "var", "etc", "usr", "opt", "mnt", "private"}, first)
 }

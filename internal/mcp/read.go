@@ -13,6 +13,8 @@ import (
 	"unicode/utf8"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/durafs/durafs/internal/filetools"
 )
 
 const (
@@ -50,13 +52,19 @@ func (c call) read(ctx context.Context, in readArgs) (sdk.Content, error) {
 
 	file := bufio.NewReaderSize(content, 64<<10)
 	start, err := file.Peek(sniffed)
+	var notes []string
+	if wide := filetools.UTF16(start); wide != nil && (err == nil || isEnd(err)) {
+		file = bufio.NewReaderSize(wide.NewDecoder().Reader(file), 64<<10)
+		start, err = file.Peek(sniffed)
+		notes = append(notes, "[The file is in UTF-16, which edit keeps and write does not.]")
+	}
 	switch mediaType := http.DetectContentType(start); {
 	case err != nil && !isEnd(err):
-		return nil, nextStep(err)
+		return nil, c.nextStep(ctx, path, err)
 	case len(start) == 0 || string(start) == byteOrderMark:
 		return text("[The file is empty.]"), nil
 	case bytes.IndexByte(start, 0) < 0:
-		return readText(file, in)
+		return readText(file, in, notes)
 	case slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, mediaType):
 		data, err := io.ReadAll(io.LimitReader(file, maxImage+1))
 		if len(data) > maxImage {
@@ -71,8 +79,7 @@ func (c call) read(ctx context.Context, in readArgs) (sdk.Content, error) {
 // isEnd tells the end of a file from a lost connection, whose error may wrap io.EOF.
 func isEnd(err error) bool { return err == io.EOF } //nolint:errorlint // see above
 
-func readText(file *bufio.Reader, in readArgs) (sdk.Content, error) {
-	var notes []string
+func readText(file *bufio.Reader, in readArgs, notes []string) (sdk.Content, error) {
 	if start, _ := file.Peek(len(byteOrderMark)); string(start) == byteOrderMark {
 		_, _ = file.Discard(len(byteOrderMark))
 		notes = append(notes, "[The file starts with a byte order mark, which edit keeps and write does not.]")

@@ -67,7 +67,7 @@ func (c call) ls(ctx context.Context, in lsArgs) (sdk.Content, error) {
 		}
 		return p.add(entry(info.Name, info))
 	})
-	return p.result(nextStep(err), "[The folder is empty.]", ", or use find with a glob")
+	return p.result(c.nextStep(ctx, parsePath(in.Path), err), "[The folder is empty.]", ", or use find with a glob")
 }
 
 func entry(name rawtext.String, info filetools.Info) string {
@@ -95,7 +95,7 @@ func (c call) find(ctx context.Context, in findArgs) (sdk.Content, error) {
 		}
 		return p.add(entry(info.Path, info))
 	})
-	return p.result(nextStep(err), "[Nothing matches.]", ", or narrow path, glob or max_depth")
+	return p.result(c.nextStep(ctx, root, err), "[Nothing matches.]", ", or narrow path, glob or max_depth")
 }
 
 func (c call) grep(ctx context.Context, in grepArgs) (sdk.Content, error) {
@@ -130,7 +130,7 @@ func (c call) grep(ctx context.Context, in grepArgs) (sdk.Content, error) {
 		}
 		return p.add(fmt.Sprintf("%s:%d:%s", showPath(m.Path), m.Line, line))
 	})
-	return p.result(nextStep(err), "[No line matches.]", ", or narrow pattern, path or glob")
+	return p.result(c.nextStep(ctx, root, err), "[No line matches.]", ", or narrow pattern, path or glob")
 }
 
 // around shows the part of a long line that has the match. Its end may lie beyond what the daemon reports.

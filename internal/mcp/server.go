@@ -25,8 +25,10 @@ type Options struct {
 	// Backends are those that exec may use, its default first. Each must exist. If it
 	// is nil, exec gets those of shell and js that the daemon has.
 	Backends []string
-	Umask    uint32
-	Version  string
+	// Shell is exec's default on a native backend. If it is empty, that is sh.
+	Shell   string
+	Umask   uint32
+	Version string
 	// Connect is called for each use of the daemon, which may have gone since the last.
 	Connect func(context.Context) (client *client.Client, done func(), err error)
 }

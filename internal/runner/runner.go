@@ -64,7 +64,9 @@ func jobOf(req Request, spec Spec) (Job, error) {
 	case req.Atomic && spec.ReadOnly:
 		return job, invalid("this run is read-only, so there is nothing to make atomic")
 	}
-	return job, nil
+	var err error
+	job.Source, err = sourceOf(req, spec)
+	return job, err
 }
 
 // Validate says why Start would refuse a request on any tree.
@@ -110,7 +112,7 @@ func (r *Runner) StartOn(backend Backend, spec Spec, maxRuns int, target Target,
 	ctx, cancel := context.WithCancelCause(context.Background())
 	run := &Run{target: target, cancel: cancel, done: make(chan struct{}), output: newOutput(r.Temp, int64(spec.Output), cancel)}
 	run.record = Record{
-		Backend: spec.ID, Tree: treeName(target.Ref), Source: rawtext.String(clip(job.Source)), Atomic: req.Atomic,
+		Backend: spec.ID, Tree: treeName(target.Ref), Source: rawtext.String(clip(string(req.Source))), Atomic: req.Atomic,
 		ReadOnly: spec.ReadOnly, Confinement: confinement, State: Running, Started: time.Now().UTC(),
 	}
 	if job.Stdout, job.Stderr = (streamWriter{run.output, Stdout}), (streamWriter{run.output, Stderr}); req.OpenStdin {

@@ -97,8 +97,11 @@ func (w Workspace) Put(ctx context.Context, path string, content io.Reader, opts
 }
 
 // Edit replaces one piece of a file's text, in one step.
-func (w Workspace) Edit(ctx context.Context, path string, change api.Replacement) (api.Edited, error) {
-	body, err := json.Marshal(change)
+func (w Workspace) Edit(ctx context.Context, path string, change api.Replacement, more ...api.Replacement) (api.Edited, error) {
+	body, err := json.Marshal(struct {
+		api.Replacement
+		More []api.Replacement `json:"more,omitempty"`
+	}{change, more})
 	if err != nil {
 		return api.Edited{}, err
 	}

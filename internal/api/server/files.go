@@ -125,20 +125,29 @@ func servePut(c *call) error {
 
 func serveEdit(c *call) error {
 	path := c.required("path")
-	var r struct {
+	type replacement struct {
 		Old rawtext.String `json:"old_text"`
 		// New is a pointer, so that forgetting it does not delete the old text.
 		New *rawtext.String `json:"new_text"`
+		All bool            `json:"replace_all"`
 	}
-	if err := c.decode(&r, "an old_text and a new_text"); err != nil {
+	var body struct {
+		replacement
+		More []replacement `json:"more"`
+	}
+	if err := c.decode(&body, "an old_text and a new_text"); err != nil {
 		return err
 	}
-	if r.New == nil {
-		return api.Errorf(api.CodeInvalid, "the body has no new_text: give an empty one to delete the old text")
+	var edits []filetools.Replacement
+	for _, r := range append([]replacement{body.replacement}, body.More...) {
+		if r.New == nil {
+			return api.Errorf(api.CodeInvalid, "the body has no new_text: give an empty one to delete the old text")
+		}
+		edits = append(edits, filetools.Replacement{Old: r.Old, New: *r.New, All: r.All})
 	}
 	var edited filetools.Edited
 	err := c.change(false, func(h Hold) (err error) {
-		edited, err = filetools.Edit(h.Tree, path, filetools.Replacement{Old: r.Old, New: *r.New})
+		edited, err = filetools.Edit(h.Tree, path, edits...)
 		return err
 	})
 	return c.answer(edited, err)

@@ -80,7 +80,7 @@ func TestCancelEndsTheTree(t *testing.T) {
 
 // daemon is a process of its own that runs source in the rig.
 func (r *rig) daemon(source string) *exec.Cmd {
-	source = "export HOST=" + quote(r.host) + "\n" + source
+	source = "export HOST=" + runner.Quote(r.host) + "\n" + source
 	return exec.CommandContext(r.Context(), r.box.opts.Self[0], "daemon", r.box.opts.Only, r.box.opts.Temp, r.dir, source)
 }
 
