@@ -35,7 +35,7 @@ func TestMCPToolsSayWhatTheyDo(t *testing.T) {
 			}
 		}
 		equal(t, "the tools, by read-only and destructive", fmt.Sprint(effects),
-			"map[false false: snapshot false true: delete edit exec restore undo write true false: "+readingTools+"]")
+			"map[false false: snapshot false true: delete edit exec job restore undo write true false: "+readingTools+"]")
 	})
 }
 
@@ -52,6 +52,25 @@ func TestMCPExec(t *testing.T) {
 		eventually(t, "the run begins", func() bool { return a.made("ws") == "begun\n" })
 		cancel()
 		a.awaitCancelled()
+	})
+}
+
+func TestMCPFollowsAndStopsBackgroundCommands(t *testing.T) {
+	eachTransport(t, func(t *testing.T, a agent) {
+		const started = "Started in the background. Call job with id=%d to see its output, wait for it or stop it."
+		a.gets("exec", args{"source": "echo one; echo up > made; until [ -e go ]; do sleep 0.05; done; echo two; exit 4", "background": true}, fmt.Sprintf(started, 1))
+		eventually(t, "the first line is shown", func() bool {
+			return a.use("job", args{"id": 1, "wait_seconds": 1}) == "one\n[It is still running. For what follows, give offset=4.]"
+		})
+		a.use("write", args{"path": "go", "content": ""})
+		a.gets("job", args{"id": 1, "offset": 4, "wait_seconds": 50}, "two\n[exit status 4]")
+
+		a.gets("exec", args{"source": "sleep 600", "background": true}, fmt.Sprintf(started, 2))
+		equal(t, "a stopped job's status", strings.HasSuffix(a.use("job", args{"id": 2, "stop": true}), "[exit status 130]"), true)
+
+		a.run("fork", "ws", "other")
+		a.run("exec", "ws:other", "--backend", "shell", "--", "echo secret")
+		a.fails("job", args{"id": 3}, "no job 3")
 	})
 }
 

@@ -20,8 +20,8 @@ func (a *app) mcpCommand() *cobra.Command {
 		Long: `Give an agent tools for a workspace, over the Model Context Protocol (MCP) on
 standard input and output. You do not run this yourself: you tell the agent's
 program to start it. The tools are read, write, edit, ls, find, grep, delete,
-exec, snapshot, diff and restore. They need no mount, and also work while the
-workspace is mounted.
+exec, job, snapshot, diff, restore and undo. They need no mount, and also work
+while the workspace is mounted.
 
 With --read-only, or on a snapshot, no tool can write. The exec tool can then
 use only backends that are read-only themselves.`,

@@ -28,24 +28,27 @@ const (
 )
 
 type execArgs struct {
-	Source  string `json:"source" jsonschema:"The command line, script or module."`
-	Backend string `json:"backend,omitempty" jsonschema:"What runs it. Default: the first."`
-	Timeout int    `json:"timeout_seconds,omitempty" jsonschema:"Kill it sooner than the backend's limit."`
-	Atomic  bool   `json:"atomic,omitempty" jsonschema:"Keep its changes only if it exits with 0."`
-	Dir     string `json:"dir,omitempty" jsonschema:"The working folder, relative to the workspace's root. Not for JavaScript."`
-	Shell   string `json:"shell,omitempty" jsonschema:"The shell of a backend that has real programs."`
+	Source     string `json:"source" jsonschema:"The command line, script or module."`
+	Backend    string `json:"backend,omitempty" jsonschema:"What runs it. Default: the first."`
+	Timeout    int    `json:"timeout_seconds,omitempty" jsonschema:"Kill it sooner than the backend's limit."`
+	Atomic     bool   `json:"atomic,omitempty" jsonschema:"Keep its changes only if it exits with 0."`
+	Dir        string `json:"dir,omitempty" jsonschema:"The working folder, relative to the workspace's root. Not for JavaScript."`
+	Shell      string `json:"shell,omitempty" jsonschema:"The shell of a backend that has real programs."`
+	Background bool   `json:"background,omitempty" jsonschema:"Return at once, with an id for the job tool. Use it for a server, or for what may take more than a minute."`
 }
 
 func (s *server) addExec() {
 	if len(s.backends) == 0 {
 		return
 	}
-	tool := describe(execName, "Run code", reads, "Run code with the workspace as its working folder, "+
-		"and return its output and exit status. It has no standard input. Only files in the workspace outlast a call: "+
-		"no process, variable or working folder does. Of long output, the start and the end are shown. Backends:")
+	e := reads
 	if slices.ContainsFunc(s.backends, func(b api.Backend) bool { return !b.ReadOnly }) {
-		tool = describe(tool.Name, tool.Title, destroys, tool.Description)
+		e = destroys
 	}
+	s.addJob(e)
+	tool := describe(execName, "Run code", e, "Run code with the workspace as its working folder, "+
+		"and return its output and exit status. It has no standard input. Only files in the workspace outlast a command: "+
+		"no process, variable or working folder does. Of long output, the start and the end are shown. Backends:")
 	var ids []any
 	for _, b := range s.backends {
 		ids, tool.Description = append(ids, b.ID), tool.Description+"\n"+explainBackend(b, s.opts.Shell)
@@ -77,6 +80,9 @@ func (c call) exec(ctx context.Context, in execArgs) (sdk.Content, error) {
 	}
 	if float64(in.Timeout) < offered.Timeout.Seconds() {
 		request.Timeout.Duration = time.Duration(in.Timeout) * time.Second
+	}
+	if in.Background {
+		return c.startJob(ctx, request)
 	}
 	var out transcript
 	record, err := c.run(ctx, request, out.add)

@@ -1,0 +1,92 @@
+package mcp
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/durafs/durafs/internal/api"
+)
+
+// How long the job tool waits, in seconds. Many hosts give up on a call after a minute.
+const usualWait, maxWait = 5, 50
+
+type jobArgs struct {
+	ID     int64 `json:"id" jsonschema:"The id that exec gave."`
+	Offset int64 `json:"offset,omitempty" jsonschema:"How many bytes of its output to skip. Each result says what to give next."`
+	Wait   int   `json:"wait_seconds,omitempty" jsonschema:"How long to wait for its end. Default: 5. At most 50."`
+	Stop   bool  `json:"stop,omitempty" jsonschema:"Kill it first."`
+}
+
+// addJob is offered beside exec, and has its effect, since it can stop a run halfway.
+func (s *server) addJob(e effect) {
+	add(s, describe("job", "Follow a background command", e,
+		"Show the output of a command that exec has started in the background, and its exit status once it has ended. It can also stop the command."), call.job)
+}
+
+func (c call) startJob(ctx context.Context, request api.RunRequest) (sdk.Content, error) {
+	var id int64
+	err := c.ws.Exec(ctx, request, true, func(e api.RunEvent) error {
+		id = e.Run.ID
+		return nil
+	})
+	return text(fmt.Sprintf("Started in the background. Call job with id=%d to see its output, wait for it or stop it.", id)), err
+}
+
+func (c call) job(ctx context.Context, in jobArgs) (sdk.Content, error) {
+	if err := c.checkJob(ctx, in.ID); err != nil {
+		return nil, err
+	}
+	if in.Stop {
+		if _, err := c.ws.Kill(ctx, in.ID); err != nil {
+			return nil, err
+		}
+	}
+	waiting, cancel := context.WithTimeout(ctx, time.Duration(min(cmp.Or(in.Wait, usualWait), maxWait))*time.Second)
+	defer cancel()
+	var out transcript
+	var ended *api.RunRecord
+	next := in.Offset
+	err := c.ws.Attach(waiting, in.ID, in.Offset, func(e api.RunEvent) error {
+		switch e.Type {
+		case api.RunOutput:
+			if e.Offset > next {
+				out.add(fmt.Sprintf("[%d bytes of output were not kept.]\n", e.Offset-next))
+			}
+			out.add(string(e.Data))
+			next = e.Offset + int64(len(e.Data))
+		case api.RunEnded:
+			ended = e.Run
+		}
+		return nil
+	})
+	switch {
+	case ended != nil:
+		return text(out.String() + conclusion(ended)), nil
+	case waiting.Err() == nil:
+		return nil, cmp.Or(err, fmt.Errorf("the daemon did not say how job %d has ended", in.ID))
+	}
+	return text(fmt.Sprintf("%s[It is still running. For what follows, give offset=%d.]", out.String(), next)), nil
+}
+
+// checkJob keeps an agent to the runs that it could have started: those of its own tree and backends.
+func (c call) checkJob(ctx context.Context, id int64) error {
+	tree := cmp.Or(c.opts.Ref.Tree.Branch, api.MainBranch)
+	if c.opts.Ref.Tree.Snapshot != "" {
+		tree = c.opts.Ref.Tree.Branch + "@" + c.opts.Ref.Tree.Snapshot
+	}
+	runs, err := c.ws.Runs(ctx)
+	if err != nil {
+		return err
+	}
+	if !slices.ContainsFunc(runs, func(r api.RunRecord) bool {
+		return r.ID == id && r.Tree == tree && slices.Contains(idsOf(c.backends), r.Backend)
+	}) {
+		return fmt.Errorf("there is no job %d: give an id that exec has returned for background=true", id)
+	}
+	return nil
+}
