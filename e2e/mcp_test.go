@@ -57,21 +57,28 @@ func TestMCPExec(t *testing.T) {
 
 func TestMCPFollowsAndStopsBackgroundCommands(t *testing.T) {
 	eachTransport(t, func(t *testing.T, a agent) {
-		const started = "Started in the background. Call job with id=%d to see its output, wait for it or stop it."
-		a.gets("exec", args{"source": "echo one; echo up > made; until [ -e go ]; do sleep 0.05; done; echo two; exit 4", "background": true}, fmt.Sprintf(started, 1))
+		start := func(source string) string {
+			return strings.Split(a.use("exec", args{"source": source, "background": true}), `"`)[1]
+		}
+		id := start("echo one; until [ -e go ]; do sleep 0.05; done; echo two; exit 4")
 		eventually(t, "the first line is shown", func() bool {
-			return a.use("job", args{"id": 1, "wait_seconds": 1}) == "one\n[It is still running. For what follows, give offset=4.]"
+			return a.use("job", args{"id": id, "wait_seconds": 1}) == "one\n[It is still running. For what follows, give offset=4.]"
 		})
 		a.use("write", args{"path": "go", "content": ""})
-		a.gets("job", args{"id": 1, "offset": 4, "wait_seconds": 50}, "two\n[exit status 4]")
+		a.gets("job", args{"id": id, "offset": 4, "wait_seconds": 50}, "two\n[exit status 4]")
+		equal(t, "a stopped job's status", strings.HasSuffix(a.use("job", args{"id": start("sleep 600"), "stop": true}), "[exit status 130]"), true)
 
-		a.gets("exec", args{"source": "sleep 600", "background": true}, fmt.Sprintf(started, 2))
-		equal(t, "a stopped job's status", strings.HasSuffix(a.use("job", args{"id": 2, "stop": true}), "[exit status 130]"), true)
-
-		a.run("fork", "ws", "other")
-		a.run("exec", "ws:other", "--backend", "shell", "--", "echo secret")
-		a.fails("job", args{"id": 3}, "no job 3")
+		users := strings.TrimSpace(a.run("exec", "ws", "--backend", "shell", "--detach", "--", "echo secret"))
+		a.fails("job", args{"id": users, "stop": true}, "no job")
 	})
+}
+
+func TestMCPSearchesUTF16ThatHasNoZeroByte(t *testing.T) {
+	u := newUser(t)
+	u.put("ws", "f", "\xff\xfe\x60\x4f\x0a\x4e") // 你上, whose bytes hold a line feed and an N
+	a := u.stdioAgent("ws")
+	a.gets("grep", args{"pattern": "你"}, "f:1:你上\n")
+	a.gets("grep", args{"pattern": "N"}, "[No line matches.]")
 }
 
 func (u *user) awaitCancelled() {

@@ -93,7 +93,7 @@ func TestMCPErrorsNameTheNextStep(t *testing.T) {
 		a.put("ws", "dir/huge", "short\n"+strings.Repeat("x", maxResult+1)+"\n")
 		a.fails("read", args{"path": "dir/huge"}, "1\tshort\n", "Line 2 has 32769 bytes", "start_line=2, column=1", "start_line=3")
 		a.gets("read", args{"path": "dir/huge", "end_line": 1}, "1\tshort\n")
-		if _, err := a.call(a.t.Context(), strings.Repeat("x", 2*maxResult), nil); err == nil || len(err.Error()) > maxResult || !strings.Contains(err.Error(), "grep, ls") {
+		if _, err := a.call(a.t.Context(), strings.Repeat("x", 2*maxResult), nil); err == nil || len(err.Error()) > maxResult || !strings.Contains(err.Error(), "grep, job, ls") {
 			a.t.Errorf("a tool that is not there: %.200v", err)
 		}
 		a.fails("diff", nil, "no snapshot yet")

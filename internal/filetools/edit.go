@@ -77,6 +77,8 @@ func edit(tree *vfscore.Tree, name string, edits []Replacement) (Edited, error) 
 		}
 		stored := after
 		switch {
+		case bytes.Equal(after, before) && len(edits) > 1:
+			refusal = fmt.Errorf("%w: together, these edits change nothing", fs.ErrInvalid)
 		case bytes.Equal(after, before):
 			refusal = errNoChange
 		case wide != nil && !utf8.Valid(after):

@@ -161,12 +161,8 @@ func (g *search) searchFile(ctx context.Context, files *fileSearch, file listed,
 		return err
 	}
 	defer pinned.Close()
-	if err = files.run(&fileReader{ctx: ctx, file: pinned}, found); !errors.Is(err, errBinary) {
-		return err
-	}
-	var start [2]byte
-	_, _ = pinned.ReadAt(start[:], 0) // it has just been read
-	if wide := UTF16(start[:]); wide != nil {
+	err = files.run(&fileReader{ctx: ctx, file: pinned}, found)
+	if wide, is := errors.AsType[wideError](err); is {
 		return files.run(wide.NewDecoder().Reader(&fileReader{ctx: ctx, file: pinned}), found)
 	}
 	return err

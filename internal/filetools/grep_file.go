@@ -9,6 +9,8 @@ import (
 	"slices"
 	"unicode/utf8"
 
+	"golang.org/x/text/encoding"
+
 	"github.com/durafs/durafs/internal/rawtext"
 )
 
@@ -150,11 +152,25 @@ func (r *restOfLine) Read(p []byte) (int, error) {
 
 var errBinary = errors.New("it is a binary file, with NUL bytes, and only text is searched")
 
-// textReader fails at the first block that holds a NUL.
-type textReader struct{ file io.Reader }
+// wideError says that a file is to be decoded first.
+type wideError struct{ encoding.Encoding }
+
+func (wideError) Error() string { return "it is in UTF-16" }
+
+// textReader fails at the first block that holds a NUL, or at once for UTF-16.
+type textReader struct {
+	file  io.Reader
+	begun bool
+}
 
 func (r *textReader) Read(p []byte) (int, error) {
 	n, err := r.file.Read(p)
+	if !r.begun {
+		r.begun = true
+		if wide := UTF16(p[:n]); wide != nil {
+			return 0, wideError{wide}
+		}
+	}
 	if bytes.IndexByte(p[:n], 0) >= 0 {
 		return 0, errBinary
 	}

@@ -13,6 +13,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
@@ -54,16 +55,26 @@ func anyReading(pattern, found string, matches func(pattern, found string) bool)
 	if pattern == "" || matches(pattern, found) {
 		return true
 	}
-	for _, pair := range []string{"[]", "{}"} {
-		if !strings.Contains(pattern, pair[:1]) || !strings.Contains(found, pair[:1]) {
-			continue
+	if !strings.ContainsAny(pattern, "[{") || !strings.ContainsAny(found, "[{") {
+		return false
+	}
+	// First only in those parts of the pattern that are whole names of the path, so that the others stay patterns.
+	parts, names := strings.Split(pattern, "/"), strings.Split(found, "/")
+	for i, part := range parts {
+		if slices.Contains(names, part) {
+			parts[i] = escape(escape(part, "[]"), "{}")
 		}
-		pattern = strings.ReplaceAll(strings.ReplaceAll(pattern, pair[:1], `\`+pair[:1]), pair[1:], `\`+pair[1:])
-		if doublestar.ValidatePattern(pattern) && matches(pattern, found) {
+	}
+	for _, reading := range []string{strings.Join(parts, "/"), escape(pattern, "[]"), escape(escape(pattern, "[]"), "{}")} {
+		if doublestar.ValidatePattern(reading) && matches(reading, found) {
 			return true
 		}
 	}
 	return false
+}
+
+func escape(pattern, pair string) string {
+	return strings.ReplaceAll(strings.ReplaceAll(pattern, pair[:1], `\`+pair[:1]), pair[1:], `\`+pair[1:])
 }
 
 func (Filter) matchesName(name, found string) bool {

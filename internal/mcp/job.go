@@ -16,33 +16,35 @@ import (
 const usualWait, maxWait = 5, 50
 
 type jobArgs struct {
-	ID     int64 `json:"id" jsonschema:"The id that exec gave."`
-	Offset int64 `json:"offset,omitempty" jsonschema:"How many bytes of its output to skip. Each result says what to give next."`
-	Wait   int   `json:"wait_seconds,omitempty" jsonschema:"How long to wait for its end. Default: 5. At most 50."`
-	Stop   bool  `json:"stop,omitempty" jsonschema:"Kill it first."`
+	ID     string `json:"id" jsonschema:"The id that exec gave."`
+	Offset int64  `json:"offset,omitempty" jsonschema:"How many bytes of its output to skip. Each result says what to give next."`
+	Wait   int    `json:"wait_seconds,omitempty" jsonschema:"How long to wait for its end. Default: 5. At most 50."`
+	Stop   bool   `json:"stop,omitempty" jsonschema:"Kill it first."`
 }
 
 // addJob is offered beside exec, and has its effect, since it can stop a run halfway.
 func (s *server) addJob(e effect) {
 	add(s, describe("job", "Follow a background command", e,
-		"Show the output of a command that exec has started in the background, and its exit status once it has ended. It can also stop the command."), call.job)
+		"Show the output of a command that exec has started in the background, and its exit status once it has ended. "+
+			"Of one that has ended, only the last 64 KiB are kept, so send long output to a file. It can also stop the command."), call.job)
 }
 
 func (c call) startJob(ctx context.Context, request api.RunRequest) (sdk.Content, error) {
-	var id int64
+	var id string
 	err := c.ws.Exec(ctx, request, true, func(e api.RunEvent) error {
-		id = e.Run.ID
+		id = jobID(*e.Run)
 		return nil
 	})
-	return text(fmt.Sprintf("Started in the background. Call job with id=%d to see its output, wait for it or stop it.", id)), err
+	return text(fmt.Sprintf("Started in the background. Call job with id=%q to see its output, wait for it or stop it.", id)), err
 }
 
 func (c call) job(ctx context.Context, in jobArgs) (sdk.Content, error) {
-	if err := c.checkJob(ctx, in.ID); err != nil {
+	id, err := c.findJob(ctx, in.ID)
+	if err != nil {
 		return nil, err
 	}
 	if in.Stop {
-		if _, err := c.ws.Kill(ctx, in.ID); err != nil {
+		if _, err := c.ws.Kill(ctx, id); err != nil {
 			return nil, err
 		}
 	}
@@ -51,7 +53,7 @@ func (c call) job(ctx context.Context, in jobArgs) (sdk.Content, error) {
 	var out transcript
 	var ended *api.RunRecord
 	next := in.Offset
-	err := c.ws.Attach(waiting, in.ID, in.Offset, func(e api.RunEvent) error {
+	err = c.ws.Attach(waiting, id, in.Offset, func(e api.RunEvent) error {
 		switch e.Type {
 		case api.RunOutput:
 			if e.Offset > next {
@@ -68,25 +70,23 @@ func (c call) job(ctx context.Context, in jobArgs) (sdk.Content, error) {
 	case ended != nil:
 		return text(out.String() + conclusion(ended)), nil
 	case waiting.Err() == nil:
-		return nil, cmp.Or(err, fmt.Errorf("the daemon did not say how job %d has ended", in.ID))
+		return nil, cmp.Or(err, fmt.Errorf("the daemon did not say how job %s has ended", in.ID))
 	}
 	return text(fmt.Sprintf("%s[It is still running. For what follows, give offset=%d.]", out.String(), next)), nil
 }
 
-// checkJob keeps an agent to the runs that it could have started: those of its own tree and backends.
-func (c call) checkJob(ctx context.Context, id int64) error {
-	tree := cmp.Or(c.opts.Ref.Tree.Branch, api.MainBranch)
-	if c.opts.Ref.Tree.Snapshot != "" {
-		tree = c.opts.Ref.Tree.Branch + "@" + c.opts.Ref.Tree.Snapshot
-	}
+// jobID has the nanosecond of a run's start in it, which only the agent that has started it is told. So no slip can stop another's run.
+func jobID(r api.RunRecord) string { return fmt.Sprintf("%d-%x", r.ID, r.Started.Nanosecond()) }
+
+// findJob returns the id of a job's run.
+func (c call) findJob(ctx context.Context, id string) (int64, error) {
 	runs, err := c.ws.Runs(ctx)
 	if err != nil {
-		return err
+		return 0, err
 	}
-	if !slices.ContainsFunc(runs, func(r api.RunRecord) bool {
-		return r.ID == id && r.Tree == tree && slices.Contains(idsOf(c.backends), r.Backend)
-	}) {
-		return fmt.Errorf("there is no job %d: give an id that exec has returned for background=true", id)
+	i := slices.IndexFunc(runs, func(r api.RunRecord) bool { return jobID(r) == id && slices.Contains(idsOf(c.backends), r.Backend) })
+	if i < 0 {
+		return 0, fmt.Errorf("there is no job %.70q: give an id that exec has returned for background=true", id)
 	}
-	return nil
+	return runs[i].ID, nil
 }

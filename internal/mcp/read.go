@@ -82,7 +82,9 @@ func isEnd(err error) bool { return err == io.EOF } //nolint:errorlint // see ab
 func readText(file *bufio.Reader, in readArgs, notes []string) (sdk.Content, error) {
 	if start, _ := file.Peek(len(byteOrderMark)); string(start) == byteOrderMark {
 		_, _ = file.Discard(len(byteOrderMark))
-		notes = append(notes, "[The file starts with a byte order mark, which edit keeps and write does not.]")
+		if notes == nil { // or else they name its encoding
+			notes = append(notes, "[The file starts with a byte order mark, which edit keeps and write does not.]")
+		}
 	}
 	skip, keep := 0, maxLine
 	if in.Column > 0 {
