@@ -45,13 +45,23 @@ func TestSoak(t *testing.T) {
 	r.startChores(&chores, &ended)
 	endChores := func() { ended.Store(true); chores.Wait() }
 	defer endChores()
-	const samples = 90
-	for range samples {
-		for until := time.Now().Add(*soakFor / samples); time.Now().Before(until); r.operations++ {
+	work := func(d time.Duration) {
+		for until := time.Now().Add(d); time.Now().Before(until); r.operations++ {
 			_, err := load.step()
 			must(t, err)
 			time.Sleep(2 * time.Millisecond)
 		}
+	}
+	// Each run takes a checkpoint, so the load is steady only once the branch has as many as it keeps.
+	const samples, keptCheckpoints = 90, 100
+	eventually(t, "the checkpoints begin to expire", func() bool {
+		work(200 * time.Millisecond)
+		points, err := r.daemon.Workspace(r.ref).Checkpoints(t.Context())
+		must(t, err)
+		return len(points) >= keptCheckpoints
+	})
+	for range samples {
+		work(*soakFor / samples)
 		for _, g := range gauges {
 			g.samples = append(g.samples, g.read())
 		}
