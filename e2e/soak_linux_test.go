@@ -52,13 +52,17 @@ func TestSoak(t *testing.T) {
 			time.Sleep(2 * time.Millisecond)
 		}
 	}
-	// Each run takes a checkpoint, so the load is steady only once the branch has as many as it keeps.
+	// Each run takes a checkpoint, so the load is steady only once those of its start have expired.
 	const samples, keptCheckpoints = 90, 100
-	eventually(t, "the checkpoints begin to expire", func() bool {
+	eventually(t, "the first checkpoints have expired", func() bool {
 		work(200 * time.Millisecond)
 		points, err := r.daemon.Workspace(r.ref).Checkpoints(t.Context())
 		must(t, err)
-		return len(points) >= keptCheckpoints
+		newest := 0
+		if len(points) > 0 {
+			newest, _ = strconv.Atoi(strings.TrimPrefix(points[0].Name, "_"))
+		}
+		return newest >= 2*keptCheckpoints
 	})
 	for range samples {
 		work(*soakFor / samples)
