@@ -16,7 +16,6 @@ import (
 	"github.com/durafs/durafs/internal/api"
 	"github.com/durafs/durafs/internal/api/client"
 	"github.com/durafs/durafs/internal/rawtext"
-	"github.com/durafs/durafs/internal/runner"
 )
 
 // exitStatus is that of a run, about which all has been said.
@@ -113,7 +112,7 @@ func sourceOf(args []string) string {
 	var quoted []string
 	for _, arg := range args {
 		if !plainWord.MatchString(arg) {
-			arg = runner.Quote(arg)
+			arg = rawtext.ShellWord(arg)
 		}
 		quoted = append(quoted, arg)
 	}
@@ -141,10 +140,10 @@ func (a *app) exec(ctx context.Context, ws client.Workspace, name string, r api.
 	defer stop()
 	context.AfterFunc(interrupted, func() { signal.Reset(os.Interrupt) }) // a second one ends this command alone
 	view := &runView{app: a, workspace: name}
-	out, errors := view.output(), new(lastBytes)
-	out.Stderr = io.MultiWriter(out.Stderr, errors)
+	out, stderr := view.output(), new(lastBytes)
+	out.Stderr = io.MultiWriter(out.Stderr, stderr)
 	record, err := ws.Run(ctx, r, os.Stdin, out, interrupted.Done())
-	if r.Shell == "" && !a.json && api.NeedsBash(string(*errors)) {
+	if r.Shell == "" && !a.json && api.NeedsBash(string(*stderr)) {
 		a.say("this ran in sh: for bash's syntax, add --shell bash")
 	}
 	return view.conclude(record, err)

@@ -16,6 +16,7 @@ import (
 	"github.com/durafs/durafs/internal/daemon/home"
 	"github.com/durafs/durafs/internal/daemon/records"
 	"github.com/durafs/durafs/internal/fusehost"
+	"github.com/durafs/durafs/internal/rawtext"
 )
 
 const answerWait = 5 * time.Second
@@ -42,7 +43,7 @@ func deadMounts(ctx context.Context, h home.Dir, under string) []Finding {
 }
 
 func askMount(ctx context.Context, h home.Dir, dir string, layers int) Finding {
-	forEach := func(command string) string { return command + strings.Repeat(" "+quote(dir), layers) }
+	forEach := func(command string) string { return command + strings.Repeat(" "+rawtext.ShellWord(dir), layers) }
 	// Unlike stat, this is never answered from the kernel's cache.
 	answer := make(chan error, 1)
 	go func() { answer <- unix.Statfs(dir, &unix.Statfs_t{}) }()
@@ -60,7 +61,7 @@ func askMount(ctx context.Context, h home.Dir, dir string, layers int) Finding {
 		case os.Geteuid() == 0:
 			return finding("mount", Problem, forEach("umount -l"), "%s is dead, and not this home's", dir)
 		}
-		return finding("mount", Problem, "fusermount3 -uz "+quote(dir), "%s is dead, and not this home's", dir)
+		return finding("mount", Problem, "fusermount3 -uz "+rawtext.ShellWord(dir), "%s is dead, and not this home's", dir)
 	}
 	return finding("mount", Problem, asRoot(forEach("umount -fl")),
 		"%s has not answered in %v. If its daemon is only suspended, resume that with kill -CONT: forcing the mount off fails the programs that wait for it", dir, answerWait)

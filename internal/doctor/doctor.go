@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"strings"
 
 	"github.com/durafs/durafs/internal/daemon/home"
 	"github.com/durafs/durafs/internal/rawtext"
@@ -71,6 +70,3 @@ func tryFeatures() []Finding {
 	defer os.RemoveAll(temp)
 	return append(checkMounting(temp), checkSandboxes(temp)...)
 }
-
-// quote makes one word for a shell.
-func quote(word string) string { return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'" }

@@ -11,6 +11,7 @@ import (
 	"github.com/durafs/durafs/internal/api"
 	"github.com/durafs/durafs/internal/daemon/home"
 	"github.com/durafs/durafs/internal/daemon/launch"
+	"github.com/durafs/durafs/internal/rawtext"
 	"github.com/durafs/durafs/internal/runner"
 )
 
@@ -41,7 +42,7 @@ func checkDisk(h home.Dir) Finding {
 func checkConfig(h home.Dir) Finding {
 	path := h.Config()
 	if _, err := runner.LoadConfig(path); err != nil {
-		return finding("config", Problem, "${EDITOR:-vi} "+quote(path), "%v", err)
+		return finding("config", Problem, "${EDITOR:-vi} "+rawtext.ShellWord(path), "%v", err)
 	}
 	return finding("config", OK, "", "valid, or absent")
 }
@@ -67,13 +68,13 @@ func checkDaemon(ctx context.Context, h home.Dir) []Finding {
 	findings := []Finding{finding("daemon", OK, "", "pid %d, durafs %s", status.PID, status.Version)}
 	for _, ws := range status.Open {
 		if ws.Failure != "" {
-			findings = append(findings, finding("workspace", Problem, "durafs export "+quote(string(ws.Name))+" rescued",
+			findings = append(findings, finding("workspace", Problem, "durafs export "+rawtext.ShellWord(string(ws.Name))+" rescued",
 				"%s has changes that are not on disk; free some space, or export it to another disk: %s", ws.Name, ws.Failure))
 		}
 	}
 	for _, m := range status.Mirrors {
 		if m.Failure != "" {
-			findings = append(findings, finding("mirror", Problem, "durafs sync "+quote(string(m.Dir)), "the last sync of %s failed: %s", m.Dir, m.Failure))
+			findings = append(findings, finding("mirror", Problem, "durafs sync "+rawtext.ShellWord(string(m.Dir)), "the last sync of %s failed: %s", m.Dir, m.Failure))
 		}
 	}
 	return findings

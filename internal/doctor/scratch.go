@@ -19,6 +19,7 @@ import (
 	"github.com/durafs/durafs/internal/daemon/home"
 	"github.com/durafs/durafs/internal/daemon/launch"
 	"github.com/durafs/durafs/internal/fusehost"
+	"github.com/durafs/durafs/internal/rawtext"
 )
 
 const (
@@ -192,7 +193,7 @@ func (s *scratch) clear(ctx context.Context) Finding {
 		err = os.RemoveAll(s.dir)
 	}
 	if err != nil {
-		fix := fmt.Sprintf("%s=%s durafs stop --force && rm -r %s", home.Variable, quote(string(s.home)), quote(s.dir))
+		fix := fmt.Sprintf("%s=%s durafs stop --force && rm -r %s", home.Variable, rawtext.ShellWord(string(s.home)), rawtext.ShellWord(s.dir))
 		return finding("cleanup", Problem, fix, "%s is left: %v", s.dir, err)
 	}
 	return finding("cleanup", OK, "", "nothing is left")

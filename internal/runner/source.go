@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/durafs/durafs/internal/api"
+	"github.com/durafs/durafs/internal/rawtext"
 )
 
 // maxBashSource is what Linux lets one argument hold.
@@ -24,16 +25,13 @@ func sourceOf(req Request, spec Spec) (string, error) {
 		if len(source) > maxBashSource {
 			return "", invalid("bash takes a source of up to 128 KiB: put a longer one in a file, and run that")
 		}
-		source = "exec bash -c -- " + Quote(source) + " bash"
+		source = "exec bash -c -- " + rawtext.ShellWord(source) + " bash"
 	}
 	if dir := string(req.Dir); dir != "" {
 		if strings.HasPrefix(dir+"/", Root+"/") {
 			dir = dir[len(Root):]
 		}
-		source = "cd " + Quote("."+path.Clean("/"+dir)) + " || exit 1; " + source
+		source = "cd " + rawtext.ShellWord("."+path.Clean("/"+dir)) + " || exit 1; " + source
 	}
 	return source, nil
 }
-
-// Quote makes any text one word of a shell.
-func Quote(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }

@@ -190,7 +190,7 @@ func mountLine(served nfsd.Export, goos string) string {
 	words := served.MountCommand(goos, "DIR")
 	for i, word := range words {
 		if served.Socket != "" && strings.ContainsAny(word, "=<") || strings.Contains(word, "[") {
-			words[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+			words[i] = rawtext.ShellWord(word)
 		}
 	}
 	return strings.Join(words, " ")

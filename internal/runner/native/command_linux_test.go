@@ -9,6 +9,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/durafs/durafs/internal/rawtext"
 	"github.com/durafs/durafs/internal/runner"
 )
 
@@ -47,7 +48,7 @@ func TestSourceIsText(t *testing.T) {
 	}
 	everywhere(t, func(r *rig) {
 		r.env = []string{"V=" + string(every)}
-		source := `printf %s "$V" ` + runner.Quote(string(every)) + " #"
+		source := `printf %s "$V" ` + rawtext.ShellWord(string(every)) + " #"
 		for _, size := range []int{len(source), maxArgument, maxArgument + 1, 3 << 20} {
 			r.prints(source+strings.Repeat("x", size-len(source)), string(every)+string(every))
 		}

@@ -12,7 +12,7 @@ import (
 
 	"github.com/durafs/durafs/billyfs"
 	"github.com/durafs/durafs/fusefs"
-	"github.com/durafs/durafs/internal/runner"
+	"github.com/durafs/durafs/internal/rawtext"
 	"github.com/durafs/durafs/internal/testenv"
 	"github.com/durafs/durafs/vfscore"
 )
@@ -118,7 +118,7 @@ func TestTemporaryFolderIsPrivateAndRemoved(t *testing.T) {
 	confined(t, func(r *rig) {
 		r.during(`true`, func() {
 			for _, other := range names(r.box.opts.Temp) {
-				r.fails("ls " + runner.Quote(r.box.opts.Temp+"/"+other))
+				r.fails("ls " + rawtext.ShellWord(r.box.opts.Temp+"/"+other))
 			}
 		})
 		r.prints(`echo a >$TMPDIR/f; echo b >~/f; cat $TMPDIR/f ~/f`, "a\nb\n")

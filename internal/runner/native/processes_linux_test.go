@@ -16,6 +16,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/durafs/durafs/internal/rawtext"
 	"github.com/durafs/durafs/internal/runner"
 	"github.com/durafs/durafs/internal/testenv"
 )
@@ -80,7 +81,7 @@ func TestCancelEndsTheTree(t *testing.T) {
 
 // daemon is a process of its own that runs source in the rig.
 func (r *rig) daemon(source string) *exec.Cmd {
-	source = "export HOST=" + runner.Quote(r.host) + "\n" + source
+	source = "export HOST=" + rawtext.ShellWord(r.host) + "\n" + source
 	return exec.CommandContext(r.Context(), r.box.opts.Self[0], "daemon", r.box.opts.Only, r.box.opts.Temp, r.dir, source)
 }
 

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/durafs/durafs/internal/rawtext"
 	"github.com/durafs/durafs/internal/runner"
 )
 
@@ -53,17 +54,17 @@ func script(pl *plan, v view, job runner.Job) string {
 	var b strings.Builder
 	b.WriteString("\numask 022\n") // bwrap may take the first byte
 	// Git distrusts a repository of another owner, whose hooks can do no more here than the command can.
-	fmt.Fprintf(&b, "printf '[safe]\\n\\tdirectory = *\\n' >%s\n", runner.Quote(filepath.Join(home(pl.temp), ".gitconfig")))
-	fmt.Fprintf(&b, "cd -P %s || exit\nunset OLDPWD\nprintf '\\000' >&2 || exit\n", runner.Quote(pl.workspace))
+	fmt.Fprintf(&b, "printf '[safe]\\n\\tdirectory = *\\n' >%s\n", rawtext.ShellWord(filepath.Join(home(pl.temp), ".gitconfig")))
+	fmt.Fprintf(&b, "cd -P %s || exit\nunset OLDPWD\nprintf '\\000' >&2 || exit\n", rawtext.ShellWord(pl.workspace))
 	fmt.Fprintf(&b, "(\nexec 2>&%d %[1]d>&- %d<&-\n", stderrFD, scriptFD)
 	defaults := []string{"PATH=" + searchPath(v.extra), "HOME=" + home(pl.temp), "TMPDIR=" + pl.temp, "LANG=" + language}
 	for _, pair := range slices.Concat(defaults, pl.env, job.Env) {
-		fmt.Fprintf(&b, "export %s\n", runner.Quote(pair))
+		fmt.Fprintf(&b, "export %s\n", rawtext.ShellWord(pair))
 	}
 	if len(job.Source) <= maxArgument {
-		fmt.Fprintf(&b, "exec /bin/sh -c -- %s sh\n", runner.Quote(job.Source))
+		fmt.Fprintf(&b, "exec /bin/sh -c -- %s sh\n", rawtext.ShellWord(job.Source))
 	} else {
-		fmt.Fprintf(&b, "eval %s\n", runner.Quote(" "+job.Source))
+		fmt.Fprintf(&b, "eval %s\n", rawtext.ShellWord(" "+job.Source))
 	}
 	b.WriteString(")\nexit $?\n")
 	return b.String()
