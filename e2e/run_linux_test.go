@@ -178,3 +178,27 @@ func TestRunPassesOverAPrivateSocket(t *testing.T) {
 	must(t, os.Chown(private, 65534, 65534))
 	equal(t, "the output", u.run("run", "-q", "--", "cat", "f"), "one\n")
 }
+
+func TestFiveRunsWorkAtOnce(t *testing.T) {
+	t.Parallel()
+	u := newDeveloper(t)
+	// Each waits until all have started.
+	got := u.shell(`mkdir ../meet
+		for n in 1 2 3 4 5; do
+			durafs run -q --as r$n --allow-write ../meet -- sh -c "touch made$n ../meet/$n; until [ \$(ls ../meet | wc -l) = 5 ]; do sleep 0.05; done; ls made* > saw$n" &
+		done; wait
+		for n in 1 2 3 4 5; do durafs apply r$n > /dev/null; done; cat saw*`)
+	equal(t, "what each saw", got, "made1\nmade2\nmade3\nmade4\nmade5\n")
+}
+
+func TestNoTokenCanRunInAFolder(t *testing.T) {
+	t.Parallel()
+	u := newDeveloper(t)
+	token := strings.TrimSpace(u.run("token", "create", "*", "--backend", "native"))
+	request := expect.Value(http.NewRequest(http.MethodPost, u.listen()+"/v1/projects/runs", strings.NewReader(fmt.Sprintf(`{"folder": %q}`, u.dir))))
+	request.Header.Set("Authorization", "Bearer "+token)
+	response, err := http.DefaultClient.Do(request)
+	must(t, err)
+	defer response.Body.Close()
+	equal(t, "the status", response.StatusCode, http.StatusForbidden)
+}

@@ -70,7 +70,7 @@ func TestRunIsARealTerminal(t *testing.T) {
 	t.Parallel()
 	u := newDeveloper(t)
 	s := u.openScreen()
-	s.press("stty -g > ../modes; durafs run --as a -- env PS1=$'\\x69nner> ' bash --norc\r", "a is a new copy", "inner> ")
+	s.press("stty -g > ../modes; durafs run --as a -- env PS1=$'\\x69nner> ' bash --norc\r", "copying this folder for the first time", "a is a new copy", "inner> ")
 	s.press("stty size; tty > /dev/null && echo $((6*7)) > /dev/tty\r", "24 200", "42", "inner> ")
 	s.press("echo two > f; git --no-pager diff\r", "\x1b[32m+", "inner> ")
 
