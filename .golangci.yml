@@ -116,6 +116,9 @@ linters:
             - github.com/durafs/durafs/internal/api$
             - github.com/durafs/durafs/internal/rawtext
             - github.com/durafs/durafs/internal/runner
+            - github.com/durafs/durafs/internal/gitignore
+            - github.com/durafs/durafs/internal/glob
+            - github.com/durafs/durafs/internal/linemerge
             - github.com/durafs/durafs/internal/symlink
           deny: *internal
         replica:

@@ -2,6 +2,7 @@ package child
 
 import (
 	"io/fs"
+	"net/http"
 	"time"
 
 	"github.com/go-git/go-billy/v5"
@@ -18,6 +19,8 @@ type Interpreter func() (run func(Task) (runner.Outcome, error), err error)
 type Task struct {
 	runner.Job
 	Files Files
+	// Network makes requests to the domains that the backend allows.
+	Network http.RoundTripper
 	// Memory is the process's limit, in bytes.
 	Memory int64
 }

@@ -19,79 +19,93 @@ import (
 
 	"github.com/durafs/durafs/billyfs"
 	"github.com/durafs/durafs/internal/runner"
+	"github.com/durafs/durafs/internal/testenv"
 )
 
-// TestCorpus runs each script of testdata/corpus.txt here and in real bash, on the same tree.
+// TestCorpus runs each script of testdata/corpus here and in real bash, on the same tree, and compares the output,
+// the exit status, the resulting tree, and whether anything was said on standard error.
+//
+// A file has one script a line; a line that starts with a tab continues the one before. Under "== same" the two
+// agree. Under "== refused" ours fails with a message and changes nothing. Under "== differs" they do not agree.
 func TestCorpus(t *testing.T) {
 	if runtime.GOOS != "linux" {
 		t.Skip("the reference is GNU's tools")
 	}
-	r := newRig(t)
-	for _, c := range readCorpus(t) {
-		t.Run(strconv.Itoa(c.line), func(t *testing.T) {
-			for _, tool := range []string{"jq", "awk"} {
-				if _, err := exec.LookPath(tool); err != nil && strings.Contains(c.script, tool+" ") {
-					t.Skip(err)
-				}
-			}
-			dir := filepath.Join(t.TempDir(), "workspace")
-			host := osfs.New(dir, osfs.WithBoundOS())
-			check(t, os.Mkdir(dir, 0o755))
-			bash(t, dir, fixture)
-			before := snapshot(t, host)
-			want := bash(t, dir, c.script)
-			wantTree := snapshot(t, host)
-
-			empty(t, r.view)
-			r.expect(t, fixture, result{})
-			if diff := diffTrees(snapshot(t, r.view), before); diff != "" {
-				t.Fatalf("the fixture differs:\n%s", diff)
-			}
-			got := r.run(t, runner.Job{Source: c.script, Env: []string{"TMPDIR=/tmp"}})
-			tree := snapshot(t, r.view)
-
-			same := got.stdout == want.stdout && got.exit == want.exit && maps.Equal(tree, wantTree)
-			switch {
-			case c.verdict == "same" && !same:
-				t.Errorf("%s\n got %#v\nwant %#v\n%s", c.script, got, want, diffTrees(tree, wantTree))
-			case c.verdict != "same" && same:
-				t.Errorf("%s\nnow agrees with bash: move it, and update docs/reference/shell.md", c.script)
-			case c.verdict == "refused" && (got.exit == 0 || got.stderr == "" || !maps.Equal(tree, before)):
-				t.Errorf("%s\nwas not refused: %#v\n%s", c.script, got, diffTrees(tree, before))
+	for _, tool := range []string{"column", "curl", "file", "gawk", "git", "jq", "patch", "rg", "tree", "xxd"} {
+		testenv.NeedProgram(t, tool)
+	}
+	names, err := filepath.Glob("testdata/corpus/*.txt")
+	check(t, err)
+	for _, name := range names {
+		t.Run(strings.TrimSuffix(filepath.Base(name), ".txt"), func(t *testing.T) {
+			t.Parallel()
+			r := newRig(t)
+			for _, c := range readCorpus(t, name) {
+				t.Run(strconv.Itoa(c.line), func(t *testing.T) { c.compare(t, r) })
 			}
 		})
 	}
 }
 
-const fixture = `set -e
-mkdir -p src/lib docs empty
-printf 'one\ntwo\nthree\nfour\nfive\n' > a.txt
-printf 'one\n2\nthree\nfour\nsix\n' > b.txt
-printf 'pear\napple\npear\nfig\napple\npear\n' > fruit
-printf 'name,age,city\nann,31,Oslo\nbob,4,Rome\ncy,100,Oslo\n' > data.csv
-printf '{"name":"demo","deps":{"a":"1.0","b":"2.1"},"list":[3,1,2]}\n' > pkg.json
-printf 'import os\n\ndef foo(x):\n    return x + 1  # TODO fix\n\ndef bar():\n    return foo(2)\n' > src/main.py
-printf 'def util():\n\tpass # TODO\n' > src/lib/util.py
-printf 'package lib\n' > src/lib/lib.go
-printf '# Title\n\ncafé text\n' > 'docs/read me.md'
-printf 'no newline' > bare
-printf 'dos\r\nlines\r\n' > crlf
-printf '\000\001\377\376one\n\200\000' > bin
-printf '#!/bin/bash\necho "ran $1"\n' > run.sh
-printf 'KEY=value\n' > .env
-: > zero
-chmod 755 run.sh
-ln -s a.txt link
-ln -s src/lib dirlink
-`
+func (c corpusCase) compare(t *testing.T, r *rig) {
+	dir := filepath.Join(t.TempDir(), "workspace")
+	host := osfs.New(dir, osfs.WithBoundOS())
+	layOut(t, host)
+	before := snapshot(t, host)
+	want := bash(t, dir, c.script)
+	wantTree := snapshot(t, host)
+
+	empty(t, r.view)
+	layOut(t, r.view)
+	got := r.run(t, runner.Job{Source: c.script, Env: []string{"TMPDIR=/tmp"}})
+	tree := snapshot(t, r.view)
+
+	same := got.stdout == want.stdout && got.exit == want.exit && (got.stderr == "") == (want.stderr == "") && maps.Equal(tree, wantTree)
+	switch {
+	case c.verdict == "same" && !same:
+		t.Errorf("%s\n got %#v\nwant %#v\n%s", c.script, got, want, diffTrees(tree, wantTree))
+	case c.verdict != "same" && same:
+		t.Errorf("%s\nnow agrees with bash: move it, and update docs/reference/shell.md", c.script)
+	case c.verdict == "refused" && (got.exit == 0 || got.stderr == "" || !maps.Equal(tree, before)):
+		t.Errorf("%s\nwas not refused: %#v\n%s", c.script, got, diffTrees(tree, before))
+	}
+}
+
+// layOut makes the tree that each script starts from.
+func layOut(t *testing.T, files billy.Filesystem) {
+	for _, dir := range []string{"src/lib", "docs", "empty"} {
+		check(t, files.MkdirAll(dir, 0o755))
+	}
+	for name, content := range map[string]string{
+		"a.txt":           "one\ntwo\nthree\nfour\nfive\n",
+		"b.txt":           "one\n2\nthree\nfour\nsix\n",
+		"fruit":           "pear\napple\npear\nfig\napple\npear\n",
+		"data.csv":        "name,age,city\nann,31,Oslo\nbob,4,Rome\ncy,100,Oslo\n",
+		"pkg.json":        `{"name":"demo","deps":{"a":"1.0","b":"2.1"},"list":[3,1,2]}` + "\n",
+		"src/main.py":     "import os\n\ndef foo(x):\n    return x + 1  # TODO fix\n\ndef bar():\n    return foo(2)\n",
+		"src/lib/util.py": "def util():\n\tpass # TODO\n",
+		"src/lib/lib.go":  "package lib\n",
+		"docs/read me.md": "# Title\n\ncafé text\n",
+		"bare":            "no newline",
+		"crlf":            "dos\r\nlines\r\n",
+		"bin":             "\x00\x01\xff\xfeone\n\x80\x00",
+		".env":            "KEY=value\n",
+		"zero":            "",
+	} {
+		check(t, util.WriteFile(files, name, []byte(content), 0o644))
+	}
+	check(t, util.WriteFile(files, "run.sh", []byte("#!/bin/bash\necho \"ran $1\"\n"), 0o755))
+	check(t, files.Symlink("a.txt", "link"))
+	check(t, files.Symlink("src/lib", "dirlink"))
+}
 
 type corpusCase struct {
 	line            int
 	verdict, script string
 }
 
-func readCorpus(t *testing.T) (cases []corpusCase) {
-	data, err := os.ReadFile("testdata/corpus.txt")
+func readCorpus(t *testing.T, name string) (cases []corpusCase) {
+	data, err := os.ReadFile(name)
 	check(t, err)
 	var verdict string
 	for i, line := range strings.Split(string(data), "\n") {

@@ -7,6 +7,7 @@ import (
 
 	gbfs "github.com/ewhauser/gbash/fs"
 
+	"github.com/durafs/durafs/internal/runner/shell/program"
 	"github.com/durafs/durafs/vfscore"
 )
 
@@ -52,6 +53,14 @@ func (i fileInfo) Ownership() (gbfs.FileOwnership, bool) {
 		UID: uint32(swapID(int(i.attr.UID), os.Getuid())),
 		GID: uint32(swapID(int(i.attr.GID), os.Getgid())),
 	}, true
+}
+
+func (i fileInfo) Details() program.Details {
+	owner, _ := i.Ownership()
+	return program.Details{
+		Ino: uint64(i.attr.Ino), Links: i.attr.Nlink, UID: owner.UID, GID: owner.GID, Used: i.attr.Used,
+		Atime: i.attr.Atime, Ctime: i.attr.Ctime,
+	}
 }
 
 // swapID exchanges this process's user or group with gbash's fixed one, so that scripts own what they make.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"net/http"
 	"os"
 	"path"
 	"slices"
@@ -23,6 +24,7 @@ type namespace struct {
 	scratch scratch
 	// workspace is nil until mount.
 	workspace volume
+	network   http.RoundTripper
 	// folders has paths that were folders, to save a round trip for each name of a path. If another process
 	// has since made one a symlink, the workspace follows it, within itself.
 	folders sync.Map
@@ -33,7 +35,9 @@ func newNamespace() (*namespace, error) {
 	return n, n.scratch.Mkdir("/dev", 0o755)
 }
 
-func (n *namespace) mount(files child.Files) { n.workspace = workspace{files} }
+func (n *namespace) mount(task child.Task) {
+	n.workspace, n.network = workspace{task.Files}, task.Network
+}
 
 // Getwd is only where gbash starts.
 func (n *namespace) Getwd() string { return runner.Root }
@@ -86,7 +90,7 @@ func (n *namespace) stat(ctx context.Context, name string, follow bool) (fs.File
 	return describe(path.Base(name), p.info), nil
 }
 
-func (n *namespace) ReadDir(ctx context.Context, name string) ([]fs.DirEntry, error) {
+func (n *namespace) list(name string) ([]fs.FileInfo, error) {
 	p, err := n.existing(name, true)
 	if err == nil && !p.info.IsDir() {
 		err = syscall.ENOTDIR
@@ -95,10 +99,18 @@ func (n *namespace) ReadDir(ctx context.Context, name string) ([]fs.DirEntry, er
 		return nil, fail(name, err)
 	}
 	infos, err := p.vol.ReadDir(p.rel)
+	for i, info := range infos {
+		infos[i] = describe(info.Name(), info)
+	}
+	return infos, fail(name, err)
+}
+
+func (n *namespace) ReadDir(ctx context.Context, name string) ([]fs.DirEntry, error) {
+	infos, err := n.list(name)
 	show := callerOf(ctx).show
 	var entries []fs.DirEntry
 	for _, info := range infos {
-		entry := fs.FileInfoToDirEntry(describe(info.Name(), info))
+		entry := fs.FileInfoToDirEntry(info)
 		if show != nil {
 			entry = show(entry)
 		}
@@ -106,7 +118,7 @@ func (n *namespace) ReadDir(ctx context.Context, name string) ([]fs.DirEntry, er
 			entries = append(entries, entry)
 		}
 	}
-	return entries, fail(name, err)
+	return entries, err
 }
 
 func (n *namespace) Readlink(_ context.Context, name string) (string, error) {
@@ -216,6 +228,10 @@ func (n *namespace) Remove(ctx context.Context, name string, recursive bool) err
 	if callerOf(ctx).name == "mv" {
 		return nil // it removes the destination before it knows that it can move; Rename replaces in one step
 	}
+	return n.remove(name, recursive)
+}
+
+func (n *namespace) remove(name string, recursive bool) error {
 	return n.change(name, false, func(p place) error {
 		switch {
 		case p.info == nil:

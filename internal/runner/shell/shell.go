@@ -35,13 +35,13 @@ func Prepare() (func(child.Task) (runner.Outcome, error), error) {
 		return nil, fmt.Errorf("warm the shell: %w", err)
 	}
 	return func(task child.Task) (runner.Outcome, error) {
-		files.mount(task.Files)
+		files.mount(task)
 		return run(session, task.Job)
 	}, nil
 }
 
 func newSession(files *namespace) (*gbash.Session, error) {
-	registry, err := newRegistry()
+	registry, err := newRegistry(files)
 	if err != nil {
 		return nil, err
 	}

@@ -17,7 +17,7 @@ import (
 	"github.com/ewhauser/gbash/contrib/jq"
 )
 
-func newRegistry() (*commands.Registry, error) {
+func newRegistry(files *namespace) (*commands.Registry, error) {
 	stock := gbash.DefaultRegistry()
 	if err := errors.Join(awk.Register(stock), jq.Register(stock)); err != nil {
 		return nil, err
@@ -25,6 +25,9 @@ func newRegistry() (*commands.Registry, error) {
 	var tools []commands.Command
 	for _, name := range stock.Names() {
 		tools = append(tools, tool{name, mend(stock, name)})
+	}
+	for name, main := range programs() {
+		tools = append(tools, tool{name, files.command(name, main)})
 	}
 	return commands.NewRegistry(tools...), nil
 }

@@ -1,0 +1,73 @@
+package shell
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"maps"
+	"path"
+
+	"github.com/ewhauser/gbash/commands"
+
+	"github.com/durafs/durafs/internal/runner/shell/archive"
+	"github.com/durafs/durafs/internal/runner/shell/awk"
+	"github.com/durafs/durafs/internal/runner/shell/compare"
+	"github.com/durafs/durafs/internal/runner/shell/curl"
+	"github.com/durafs/durafs/internal/runner/shell/find"
+	"github.com/durafs/durafs/internal/runner/shell/git"
+	"github.com/durafs/durafs/internal/runner/shell/jq"
+	"github.com/durafs/durafs/internal/runner/shell/program"
+	"github.com/durafs/durafs/internal/runner/shell/search"
+	"github.com/durafs/durafs/internal/runner/shell/sed"
+)
+
+// programs are our own tools. Each takes the place of gbash's of the same name.
+func programs() map[string]program.Main {
+	all := map[string]program.Main{}
+	for _, some := range []map[string]program.Main{
+		archive.Programs(), awk.Programs(), compare.Programs(), curl.Programs(), find.Programs(), git.Programs(),
+		jq.Programs(), search.Programs(), sed.Programs(),
+	} {
+		maps.Copy(all, some)
+	}
+	return all
+}
+
+// command makes a program into a command of gbash.
+func (n *namespace) command(name string, main program.Main) commands.CommandFunc {
+	return func(ctx context.Context, inv *commands.Invocation) error {
+		exit := main(&program.Process{
+			Ctx: ctx, Name: name, Args: inv.Args, Env: inv.Env, Dir: inv.Cwd,
+			Stdin: inv.Stdin, Stdout: inv.Stdout, Stderr: inv.Stderr, HasInput: true,
+			Files: processFiles{n, ctx, inv}, Network: n.network,
+			Start: func(child program.Child) (int, error) { return start(ctx, inv, child) },
+		})
+		if exit != 0 {
+			return &commands.ExitError{Code: exit}
+		}
+		return nil
+	}
+}
+
+func start(ctx context.Context, inv *commands.Invocation, child program.Child) (int, error) {
+	dir := cmp.Or(child.Dir, inv.Cwd)
+	if !path.IsAbs(dir) {
+		dir = path.Join(inv.Cwd, dir)
+	}
+	if child.Stdin == nil {
+		child.Stdin = io.MultiReader()
+	}
+	env := maps.Clone(inv.Env)
+	env["PWD"] = dir
+	result, err := inv.Exec(ctx, &commands.ExecutionRequest{
+		Command: child.Args, WorkDir: dir, Env: env, ReplaceEnv: true,
+		Stdin: child.Stdin, Stdout: child.Stdout, Stderr: child.Stderr,
+	})
+	switch {
+	case err != nil:
+		return 0, err
+	case result.CommandNotFound:
+		return 0, program.ErrNotFound
+	}
+	return result.ExitCode, nil
+}
