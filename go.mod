@@ -36,6 +36,8 @@ require github.com/aymanbagabas/go-udiff v0.4.2
 
 require github.com/creack/pty v1.1.24
 
+require github.com/dlclark/regexp2/v2 v2.13.3
+
 require (
 	dario.cat/mergo v1.0.0 // indirect
 	github.com/BurntSushi/toml v1.6.0
