@@ -93,7 +93,7 @@ linters:
             - pkg: github.com/durafs/durafs
               desc: a protocol adapter imports only billyfs and the core's types
         helpers:
-          files: ["**/internal/durable/**", "**/internal/fusehost/**", "**/internal/glob/**", "**/internal/rawtext/**", "**/internal/symlink/**", "!$test"]
+          files: ["**/internal/allownet/**", "**/internal/durable/**", "**/internal/fusehost/**", "**/internal/glob/**", "**/internal/rawtext/**", "**/internal/symlink/**", "!$test"]
           list-mode: lax
           deny: &internal
             - pkg: github.com/durafs/durafs/internal
@@ -113,6 +113,7 @@ linters:
           files: ["**/internal/runner/**", "!$test"]
           list-mode: lax
           allow:
+            - github.com/durafs/durafs/internal/allownet
             - github.com/durafs/durafs/internal/api$
             - github.com/durafs/durafs/internal/rawtext
             - github.com/durafs/durafs/internal/runner
@@ -294,6 +295,7 @@ linters:
           files: ["**/internal/localrun/**", "!$test"]
           list-mode: lax
           allow:
+            - github.com/durafs/durafs/internal/allownet
             - github.com/durafs/durafs/internal/api$
             - github.com/durafs/durafs/internal/api/client
             - github.com/durafs/durafs/internal/daemon/home

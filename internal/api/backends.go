@@ -9,6 +9,7 @@ type Backend struct {
 	Default     bool         `json:"default"`
 	ReadOnly    bool         `json:"read_only"`
 	Network     bool         `json:"network"`
+	AllowNet    []string     `json:"allow_net,omitempty"` // the only domains that it reaches, if it has such a list
 	Timeout     Duration     `json:"timeout"`
 	MemoryBytes Size         `json:"memory_bytes"`
 	OutputBytes Size         `json:"output_bytes"`

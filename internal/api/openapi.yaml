@@ -775,7 +775,8 @@ components:
         type: {type: string, enum: [native, shell, js]}
         default: {type: boolean}
         read_only: {type: boolean}
-        network: {type: boolean}
+        network: {type: boolean, description: "Whether it can reach any host."}
+        allow_net: {type: array, items: {type: string}, description: "The only domains that a shell backend can reach."}
         timeout: {type: string}
         memory_bytes: {type: integer, format: int64}
         output_bytes: {type: integer, format: int64}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -126,6 +127,8 @@ again for each run. These are all its keys:
   output = "64MiB"
   env = { NAME = "value" }
   inherit_env = ["NAME"]     # from the daemon
+  # For the type shell:
+  allow_net = []             # domains for curl and git, or "*.example.com"
   # For the type native:
   network = false
   paths = ["/host/folder"]   # also visible, read-only
@@ -163,6 +166,9 @@ func (a *app) printBackends(list []api.Backend) {
 		}
 		if b.Network {
 			may += ", network"
+		}
+		if len(b.AllowNet) > 0 {
+			notes = append(notes, id+": reaches only "+strings.Join(b.AllowNet, ", "))
 		}
 		for _, gap := range confinement.Gaps {
 			notes = append(notes, id+": "+gap)

@@ -10,11 +10,13 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/durafs/durafs/internal/allownet"
 )
 
 // proxy is an HTTP proxy that admits some domains, on any port.
 type proxy struct {
-	allowed []string
+	allowed allownet.List
 	// refused hears of each request for another host. It is called from many goroutines.
 	refused func(host string)
 }
@@ -24,18 +26,11 @@ func (p proxy) serve(listener net.Listener) {
 	_ = server.Serve(listener) // until this process ends
 }
 
-func (p proxy) admits(host string) bool {
-	return slices.ContainsFunc(p.allowed, func(pattern string) bool {
-		suffix, wild := strings.CutPrefix(pattern, "*")
-		return host == pattern || wild && strings.HasSuffix(host, suffix)
-	})
-}
-
 func (p proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	switch host := strings.TrimSuffix(strings.ToLower(r.URL.Hostname()), "."); {
+	switch host := allownet.Canonical(r.URL.Hostname()); {
 	case host == "":
 		http.Error(w, "this is the proxy of a durafs run, and the request names no host", http.StatusBadRequest)
-	case !p.admits(host):
+	case !p.allowed.Admits(host):
 		p.refused(host)
 		http.Error(w, fmt.Sprintf("durafs refused this request: start the run with --allow-net %s to admit it", host), http.StatusForbidden)
 	case r.Method == http.MethodConnect:
@@ -75,6 +70,6 @@ func tunnel(w http.ResponseWriter, r *http.Request) {
 // bypass returns the variables that keep a command's own servers, on its own loopback, apart
 // from the proxy. A name that is allowed means the host's.
 func (s Settings) bypass() []string {
-	local := slices.DeleteFunc([]string{"localhost", "127.0.0.1", "::1"}, proxy{allowed: s.AllowNet}.admits)
+	local := slices.DeleteFunc([]string{"localhost", "127.0.0.1", "::1"}, allownet.List(s.AllowNet).Admits)
 	return []string{"no_proxy=" + strings.Join(local, ","), "NO_PROXY=" + strings.Join(local, ",")}
 }

@@ -10,8 +10,8 @@ import (
 	"strings"
 
 	"github.com/BurntSushi/toml"
-	"golang.org/x/net/idna"
 
+	"github.com/durafs/durafs/internal/allownet"
 	"github.com/durafs/durafs/internal/api"
 	"github.com/durafs/durafs/internal/daemon/home"
 	"github.com/durafs/durafs/internal/rawtext"
@@ -46,17 +46,9 @@ func (s *Settings) complete(base, userHome string) error {
 			}
 		}
 	}
-	for i, pattern := range s.AllowNet {
-		domain, wild := strings.CutPrefix(pattern, "*.")
-		domain, err := idna.Lookup.ToASCII(strings.TrimSuffix(domain, "."))
-		if err != nil || domain == "" {
-			return fmt.Errorf("%q is not a domain: write example.com or *.example.com, with no scheme, port or path", pattern)
-		}
-		if s.AllowNet[i] = domain; wild {
-			s.AllowNet[i] = "*." + domain
-		}
-	}
-	return nil
+	var err error
+	s.AllowNet, err = allownet.Parse(s.AllowNet)
+	return err
 }
 
 // with adds the user's flags to a project's settings. What they say of the network comes first.

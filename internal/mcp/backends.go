@@ -62,8 +62,8 @@ func idsOf(all []api.Backend) (ids []string) {
 func explainBackend(b api.Backend, shell string) string {
 	facts := []string{map[string]string{
 		runner.Native: "a command line for " + cmp.Or(shell, api.ShellSh) + ", with the machine's real programs",
-		runner.Shell: "a bash script, with built-in coreutils, grep, sed, awk, jq, find, xargs, diff and tar, " +
-			"and no other programs (no git, compilers or package managers)",
+		runner.Shell: "a bash script, with built-in coreutils, grep, rg, sed, awk, jq, find, xargs, diff, patch, tar, curl and git, " +
+			"and no other programs (no compilers or package managers)",
 		runner.JS: "a JavaScript ES module, with node:fs, node:path and console, and no require or npm packages; " +
 			"what a default-exported function returns is shown as JSON",
 	}[b.Type], explainPlace(b)}
@@ -72,6 +72,8 @@ func explainBackend(b api.Backend, shell string) string {
 	}
 	if !b.Network {
 		facts = append(facts, "No network")
+	} else if len(b.AllowNet) > 0 {
+		facts = append(facts, "It can reach only "+strings.Join(b.AllowNet, ", "))
 	}
 	return fmt.Sprintf("- %s: %s. Time limit: %.0f s.", b.ID, strings.Join(facts, ". "), b.Timeout.Seconds())
 }

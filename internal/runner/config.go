@@ -14,6 +14,7 @@ import (
 
 	"github.com/BurntSushi/toml"
 
+	"github.com/durafs/durafs/internal/allownet"
 	"github.com/durafs/durafs/internal/api"
 )
 
@@ -48,6 +49,9 @@ type Spec struct {
 	// Env sets variables, and InheritEnv names those to take from the daemon that runs the code.
 	Env        map[string]string `toml:"env" json:"env,omitempty"`
 	InheritEnv []string          `toml:"inherit_env" json:"inherit_env,omitempty"`
+
+	// AllowNet has the domains that a shell backend may reach.
+	AllowNet allownet.List `toml:"allow_net" json:"allow_net,omitempty"`
 
 	// The rest are for native backends.
 	Network bool     `toml:"network" json:"network"`
@@ -124,6 +128,10 @@ func (s *Spec) complete() error {
 	switch {
 	case s.Type != Native && s.Type != Shell && s.Type != JS:
 		return fmt.Errorf("its type must be %q, %q or %q", Native, Shell, JS)
+	case s.Type == Shell && s.Network:
+		return errors.New(`network is only for the type native: give a shell its domains, as in allow_net = ["example.com"]`)
+	case s.Type != Shell && len(s.AllowNet) > 0:
+		return errors.New("allow_net is only for the type shell")
 	case s.Type != Native && (s.Network || s.Trusted || s.Remote || s.Cache || len(s.Paths) > 0):
 		return errors.New("network, trusted, remote, cache and paths are only for the type native")
 	case s.Cache && s.Remote:
@@ -137,6 +145,10 @@ func (s *Spec) complete() error {
 		if name == "" || strings.Contains(name, "=") || strings.Contains(name+s.Env[name], "\x00") {
 			return fmt.Errorf("%q cannot be an environment variable", name)
 		}
+	}
+	var err error
+	if s.AllowNet, err = allownet.Parse(s.AllowNet); err != nil {
+		return fmt.Errorf("allow_net: %w", err)
 	}
 	return api.CheckBackendID(s.ID)
 }

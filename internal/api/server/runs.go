@@ -32,7 +32,8 @@ func serveBackends(c *call) error {
 			continue
 		}
 		b := api.Backend{
-			ID: id, Type: s.Type, Default: id == config.DefaultBackend, ReadOnly: s.ReadOnly, Network: s.Network,
+			ID: id, Type: s.Type, Default: id == config.DefaultBackend, ReadOnly: s.ReadOnly,
+			Network: s.Network || len(s.AllowNet) > 0, AllowNet: s.AllowNet,
 			Timeout: s.Timeout, MemoryBytes: s.Memory, OutputBytes: s.Output,
 		}
 		if confinement, err := c.runs.Confinement(s); err == nil {

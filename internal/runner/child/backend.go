@@ -19,5 +19,5 @@ func (Backend) Check(runner.Spec) (runner.Confinement, error) {
 func (b Backend) Run(ctx context.Context, spec runner.Spec, target runner.Target, job runner.Job) (runner.Outcome, error) {
 	view := billyfs.New(target.Tree, billyfs.Options{ReadOnly: spec.ReadOnly, Umask: 0o022, SeenAt: runner.Root})
 	job.Env = spec.Environment(job.Env)
-	return b.Pool.Run(ctx, view, job, int64(spec.Memory))
+	return b.Pool.Run(ctx, view, job, int64(spec.Memory), spec.AllowNet)
 }

@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/durafs/durafs/billyfs"
+	"github.com/durafs/durafs/internal/allownet"
 	"github.com/durafs/durafs/internal/runner"
 	"github.com/durafs/durafs/internal/runner/child"
 	"github.com/durafs/durafs/vfscore"
@@ -56,6 +57,12 @@ func interpret(t child.Task) (runner.Outcome, error) {
 			fmt.Fprintln(t.Stdout, info.Name())
 		}
 		_, _ = io.Copy(io.Discard, t.Stdin)
+	case "post":
+		err = post(t, argument)
+	case "crowd":
+		err = crowd(t, argument)
+	case "abandon":
+		err = abandon(t, argument)
 	case "leak":
 		for err == nil {
 			_, err = t.Files.OpenFile("leak", os.O_CREATE, 0o600)
@@ -89,9 +96,10 @@ func store(t child.Task, name string) error {
 }
 
 type fixture struct {
-	pool *child.Pool
-	tree *vfscore.Tree
-	view *billyfs.FS
+	pool    *child.Pool
+	tree    *vfscore.Tree
+	view    *billyfs.FS
+	allowed allownet.List
 }
 
 func newFixture(t *testing.T) *fixture {
@@ -101,7 +109,7 @@ func newFixture(t *testing.T) *fixture {
 		t.Fatal(err)
 	}
 	self, _ := os.Executable()
-	f := &fixture{child.NewPool(self, "child"), ws.Main(), billyfs.New(ws.Main(), billyfs.Options{SeenAt: runner.Root})}
+	f := &fixture{child.NewPool(self, "child"), ws.Main(), billyfs.New(ws.Main(), billyfs.Options{SeenAt: runner.Root}), nil}
 	t.Cleanup(func() {
 		f.pool.Close()
 		_ = ws.Close()
@@ -110,7 +118,7 @@ func newFixture(t *testing.T) *fixture {
 }
 
 func (f *fixture) run(ctx context.Context, source string, stdin io.Reader, stdout io.Writer) (runner.Outcome, error) {
-	return f.pool.Run(ctx, f.view, runner.Job{Source: source, Input: []byte(`[1]`), Stdin: stdin, Stdout: stdout, Stderr: io.Discard}, 64<<20)
+	return f.pool.Run(ctx, f.view, runner.Job{Source: source, Input: []byte(`[1]`), Stdin: stdin, Stdout: stdout, Stderr: io.Discard}, 64<<20, f.allowed)
 }
 
 func TestBytesCrossUnchanged(t *testing.T) {
@@ -184,7 +192,7 @@ func TestAListingIsInTheChildsMemoryAlone(t *testing.T) {
 		_ = end.Close()
 	}))
 	job := runner.Job{Source: "list .", Stdin: stdin, Stdout: io.MultiWriter(measure, &got), Stderr: io.Discard}
-	if _, err := f.pool.Run(t.Context(), f.view, job, 512<<20); err != nil || got.String() != want.String() || grown > 1<<20 {
+	if _, err := f.pool.Run(t.Context(), f.view, job, 512<<20, nil); err != nil || got.String() != want.String() || grown > 1<<20 {
 		t.Errorf("%d bytes of %d were listed, and %d held for that: %v", got.Len(), want.Len(), grown, err)
 	}
 }

@@ -49,7 +49,7 @@ func runOne(prepare Interpreter) error {
 	for _, pair := range s.Env {
 		job.Env = append(job.Env, string(pair))
 	}
-	outcome, err := run(Task{Job: job, Files: files, Memory: s.Memory})
+	outcome, err := run(Task{Job: job, Files: files, Network: newNetClient(s.Network), Memory: s.Memory})
 	_, _ = stdout.Close(), stderr.Close() // the daemon need not wait for the process to end
 
 	files.mu.Lock()

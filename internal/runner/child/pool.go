@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/durafs/durafs/billyfs"
+	"github.com/durafs/durafs/internal/allownet"
 	"github.com/durafs/durafs/internal/runner"
 )
 
@@ -25,9 +26,9 @@ type Pool struct {
 // NewPool takes the command that calls Main.
 func NewPool(argv ...string) *Pool { return &Pool{argv: argv} }
 
-// Run gives a job a view, which should have SeenAt set to runner.Root, and some bytes of memory.
+// Run gives a job a view, which should have SeenAt set to runner.Root, some bytes of memory, and some domains.
 // If ctx ends, it kills the job and returns the cause.
-func (p *Pool) Run(ctx context.Context, view *billyfs.FS, job runner.Job, memory int64) (_ runner.Outcome, err error) {
+func (p *Pool) Run(ctx context.Context, view *billyfs.FS, job runner.Job, memory int64, allowed allownet.List) (_ runner.Outcome, err error) {
 	child := p.take()
 	if child == nil {
 		if child, err = spawn(p.argv); err != nil {
@@ -35,7 +36,7 @@ func (p *Pool) Run(ctx context.Context, view *billyfs.FS, job runner.Job, memory
 		}
 	}
 	go p.refill()
-	return child.run(ctx, view, job, memory)
+	return child.run(ctx, view, job, memory, allowed)
 }
 
 func (p *Pool) take() *process {

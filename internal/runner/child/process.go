@@ -12,6 +12,7 @@ import (
 	"syscall"
 
 	"github.com/durafs/durafs/billyfs"
+	"github.com/durafs/durafs/internal/allownet"
 	"github.com/durafs/durafs/internal/rawtext"
 	"github.com/durafs/durafs/internal/runner"
 )
@@ -43,10 +44,10 @@ func spawn(argv []string) (_ *process, err error) {
 			err = fmt.Errorf("cannot start the interpreter: %w", err)
 		}
 	}()
-	for fd := fdSocket; fd <= fdStderr; fd++ {
+	for fd := fdSocket; fd <= fdNetwork; fd++ {
 		var ours, theirs *os.File
 		switch fd {
-		case fdSocket:
+		case fdSocket, fdNetwork:
 			ours, theirs, err = socketPair()
 		case fdStdin:
 			theirs, ours, err = os.Pipe()
@@ -104,9 +105,16 @@ func (p *process) alive() bool {
 	}
 }
 
-func (p *process) run(ctx context.Context, view *billyfs.FS, job runner.Job, memory int64) (outcome runner.Outcome, err error) {
+func (p *process) run(ctx context.Context, view *billyfs.FS, job runner.Job, memory int64, allowed allownet.List) (outcome runner.Outcome, err error) {
 	defer p.discard()
 	defer context.AfterFunc(ctx, p.kill)()
+	if len(allowed) > 0 {
+		stop, err := serveNetwork(p.end(fdNetwork), allowed)
+		if err != nil {
+			return outcome, fmt.Errorf("cannot give the interpreter its network: %w", err)
+		}
+		defer stop()
+	}
 	go func() {
 		_, _ = io.Copy(p.end(fdStdin), job.Stdin)
 		_ = p.end(fdStdin).Close()
@@ -118,7 +126,7 @@ func (p *process) run(ctx context.Context, view *billyfs.FS, job runner.Job, mem
 			_ = p.end(fd).Close()
 		})
 	}
-	s := start{Input: job.Input, Memory: memory}
+	s := start{Input: job.Input, Memory: memory, Network: len(allowed) > 0}
 	for _, pair := range job.Env {
 		s.Env = append(s.Env, rawtext.String(pair))
 	}

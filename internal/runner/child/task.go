@@ -19,7 +19,8 @@ type Interpreter func() (run func(Task) (runner.Outcome, error), err error)
 type Task struct {
 	runner.Job
 	Files Files
-	// Network makes requests to the domains that the backend allows.
+	// Network makes requests to the domains that the backend allows. It is never nil, follows no redirect and
+	// unpacks nothing. A refusal, or a failure of the network, is a *NetError.
 	Network http.RoundTripper
 	// Memory is the process's limit, in bytes.
 	Memory int64

@@ -22,6 +22,7 @@ const (
 	fdStdin
 	fdStdout
 	fdStderr
+	fdNetwork
 )
 
 const (
@@ -38,6 +39,8 @@ type start struct {
 	Input  json.RawMessage `json:",omitempty"`
 	Env    []rawtext.String
 	Memory int64
+	// Network says that the daemon serves fdNetwork.
+	Network bool `json:",omitempty"`
 }
 
 type op int

@@ -71,7 +71,7 @@ func (f *fixture) runJob(ctx context.Context, job runner.Job) ended {
 		job.Stdout = &stdout
 	}
 	job.Stderr = &stderr
-	outcome, err := f.pool.Run(ctx, f.view, job, f.memory)
+	outcome, err := f.pool.Run(ctx, f.view, job, f.memory, nil)
 	return ended{outcome, stdout.String(), stderr.String(), err}
 }
 

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/durafs/durafs/billyfs"
+	"github.com/durafs/durafs/internal/allownet"
 	"github.com/durafs/durafs/internal/expect"
 	"github.com/durafs/durafs/internal/runner"
 	"github.com/durafs/durafs/internal/runner/child"
@@ -33,6 +34,8 @@ type rig struct {
 	view   *billyfs.FS
 	pool   *child.Pool
 	memory int64
+	// allowNet has the hosts that scripts may reach. An httptest server needs "127.0.0.1".
+	allowNet allownet.List
 }
 
 func newRig(t testing.TB) *rig {
@@ -65,7 +68,7 @@ func (r *rig) run(t testing.TB, job runner.Job) result {
 	job.Stderr = &stderr
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	defer cancel()
-	outcome, err := r.pool.Run(ctx, r.view, job, r.memory)
+	outcome, err := r.pool.Run(ctx, r.view, job, r.memory, r.allowNet)
 	if err != nil {
 		t.Fatalf("%s: %v\n%.2000s", job.Source, err, stderr.buf.String())
 	}
