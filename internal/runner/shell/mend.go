@@ -16,8 +16,6 @@ func mend(stock *commands.Registry, name string) commands.CommandFunc {
 	cmd, _ := stock.Lookup(name)
 	run := func(ctx context.Context, inv *commands.Invocation) error { return commands.RunCommand(ctx, cmd, inv) }
 	switch name {
-	case "sed":
-		return mendSed(run)
 	case "find":
 		return mendFind(run)
 	case "grep":
