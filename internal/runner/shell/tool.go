@@ -14,12 +14,11 @@ import (
 	"github.com/ewhauser/gbash"
 	"github.com/ewhauser/gbash/commands"
 	"github.com/ewhauser/gbash/contrib/awk"
-	"github.com/ewhauser/gbash/contrib/jq"
 )
 
 func newRegistry(files *namespace) (*commands.Registry, error) {
 	stock := gbash.DefaultRegistry()
-	if err := errors.Join(awk.Register(stock), jq.Register(stock)); err != nil {
+	if err := awk.Register(stock); err != nil {
 		return nil, err
 	}
 	var tools []commands.Command
