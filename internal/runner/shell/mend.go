@@ -28,6 +28,8 @@ func mend(stock *commands.Registry, name string) commands.CommandFunc {
 		return mendTar(cmd)
 	case "xargs":
 		return mendXargs(cmd)
+	case "timeout":
+		return mendTimeout(run)
 	case "awk":
 		return mendAwk(run)
 	case "rm", "rmdir", "unlink", "mv", "cp", "ln", "chmod", "chown", "chgrp", "install", "touch", "mkdir":
@@ -142,5 +144,20 @@ func mendXargs(xargs commands.Command) commands.CommandFunc {
 			inv.Args = slices.Insert(inv.Args, 0, "-r")
 		}
 		return commands.RunCommand(ctx, xargs, inv)
+	}
+}
+
+// mendTimeout drops the line that gbash adds when the time is up.
+func mendTimeout(timeout commands.CommandFunc) commands.CommandFunc {
+	return func(ctx context.Context, inv *commands.Invocation) error {
+		exec := inv.Exec
+		inv.Exec = func(ctx context.Context, req *commands.ExecutionRequest) (*commands.ExecutionResult, error) {
+			result, err := exec(ctx, req)
+			if result != nil && result.ControlStderr != "" {
+				inv.Stderr = io.Discard
+			}
+			return result, err
+		}
+		return timeout(ctx, inv)
 	}
 }

@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"context"
 	"io"
 	"sync"
 	"sync/atomic"
@@ -10,7 +11,9 @@ import (
 // output gathers a tool's writes. gbash's tools write a word or even a byte at a time, and each write costs a
 // system call or a round trip.
 type output struct {
-	w io.Writer
+	// ctx is the tool's. Once that is killed, it says nothing more.
+	ctx context.Context
+	w   io.Writer
 	// live sends what waits after a moment, since the tool may be waiting too.
 	live bool
 
@@ -21,6 +24,9 @@ type output struct {
 }
 
 func (o *output) Write(p []byte) (int, error) {
+	if err := o.ctx.Err(); err != nil {
+		return 0, err
+	}
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if o.pending = append(o.pending, p...); len(o.pending) >= 64<<10 {
@@ -74,6 +80,9 @@ type messages struct {
 }
 
 func (m *messages) Write(p []byte) (int, error) {
+	if err := m.stdout.ctx.Err(); err != nil {
+		return 0, err
+	}
 	m.used.Store(true)
 	_ = m.stdout.Flush() // the error is kept
 	return m.w.Write(p)

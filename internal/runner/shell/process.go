@@ -3,7 +3,6 @@ package shell
 import (
 	"cmp"
 	"context"
-	"io"
 	"maps"
 	"path"
 
@@ -38,8 +37,9 @@ func (n *namespace) command(name string, main program.Main) commands.CommandFunc
 	return func(ctx context.Context, inv *commands.Invocation) error {
 		exit := main(&program.Process{
 			Ctx: ctx, Name: name, Args: inv.Args, Env: inv.Env, Dir: inv.Cwd,
-			Stdin: inv.Stdin, Stdout: inv.Stdout, Stderr: inv.Stderr, HasInput: true,
-			Files: processFiles{n, ctx, inv}, Network: n.network,
+			Stdin: inv.Stdin, Stdout: inv.Stdout, Stderr: inv.Stderr,
+			HasInput: func() bool { return hasInput(inv.Stdin) },
+			Files:    processFiles{n, ctx, inv}, Network: n.network,
 			Start: func(child program.Child) (int, error) { return start(ctx, inv, child) },
 		})
 		if exit != 0 {
@@ -55,7 +55,7 @@ func start(ctx context.Context, inv *commands.Invocation, child program.Child) (
 		dir = path.Join(inv.Cwd, dir)
 	}
 	if child.Stdin == nil {
-		child.Stdin = io.MultiReader()
+		child.Stdin = noInput{}
 	}
 	env := maps.Clone(inv.Env)
 	env["PWD"] = dir

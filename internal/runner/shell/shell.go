@@ -8,6 +8,7 @@ package shell
 import (
 	"context"
 	"fmt"
+	"os"
 	"strings"
 
 	"github.com/ewhauser/gbash"
@@ -41,7 +42,8 @@ func Prepare() (func(child.Task) (runner.Outcome, error), error) {
 }
 
 func newSession(files *namespace) (*gbash.Session, error) {
-	registry, err := newRegistry(files)
+	processes := newProcesses()
+	registry, err := newRegistry(files, processes)
 	if err != nil {
 		return nil, err
 	}
@@ -49,6 +51,7 @@ func newSession(files *namespace) (*gbash.Session, error) {
 	runtime, err := gbash.New(
 		gbash.WithFileSystem(gbash.CustomFileSystem(factory, runner.Root)),
 		gbash.WithRegistry(registry),
+		gbash.WithAnalysisObserver(processes),
 		gbash.WithBaseEnv(map[string]string{"HOME": home, "LANG": "C.UTF-8", "SHELL": "/bin/bash"}),
 		gbash.WithPolicy(policy.NewStatic(&policy.Config{
 			SymlinkMode: policy.SymlinkFollow,
@@ -70,7 +73,7 @@ func run(session *gbash.Session, job runner.Job) (runner.Outcome, error) {
 	}
 	result, err := session.Exec(startingShell(context.Background()), &gbash.ExecutionRequest{
 		Name: "bash", Script: job.Source, Env: env,
-		Stdin: job.Stdin, Stdout: job.Stdout, Stderr: job.Stderr,
+		Stdin: newRunInput(job.Stdin.(*os.File)), Stdout: job.Stdout, Stderr: job.Stderr,
 	})
 	if result == nil {
 		return runner.Outcome{}, fmt.Errorf("start the script: %w", err)

@@ -16,17 +16,21 @@ import (
 	"github.com/ewhauser/gbash/contrib/awk"
 )
 
-func newRegistry(files *namespace) (*commands.Registry, error) {
+func newRegistry(files *namespace, processes *processes) (*commands.Registry, error) {
 	stock := gbash.DefaultRegistry()
 	if err := awk.Register(stock); err != nil {
 		return nil, err
 	}
 	var tools []commands.Command
 	for _, name := range stock.Names() {
-		tools = append(tools, tool{name, mend(stock, name)})
+		run := mend(stock, name)
+		if name == "kill" {
+			run = processes.mendKill(run)
+		}
+		tools = append(tools, tool{name, run, processes})
 	}
 	for name, main := range programs() {
-		tools = append(tools, tool{name, files.command(name, main)})
+		tools = append(tools, tool{name, files.command(name, main), processes})
 	}
 	return commands.NewRegistry(tools...), nil
 }
@@ -34,17 +38,39 @@ func newRegistry(files *namespace) (*commands.Registry, error) {
 // A tool is one of gbash's commands, made to act as a process does: its children's output streams, and it
 // fails aloud, and alone.
 type tool struct {
-	name string
-	run  commands.CommandFunc
+	name      string
+	run       commands.CommandFunc
+	processes *processes
 }
 
 func (t tool) Name() string { return t.name }
 
-func (t tool) Run(ctx context.Context, inv *commands.Invocation) error {
+// Run also ends the tool's shell if a signal would have: its own, or SIGPIPE for echo, which is a builtin in bash.
+func (t tool) Run(ctx context.Context, inv *commands.Invocation) (err error) {
+	call := callOf(ctx)
+	ctx, leave := t.processes.enter(ctx, call)
+	defer leave()
+	if ctx.Err() == nil {
+		err = t.runAlone(ctx, inv)
+	}
+	if signal, killed := context.Cause(ctx).(signalled); killed { //nolint:errorlint // nothing wraps it
+		call.shell.exit()
+		return &commands.ExitError{Code: signal.status()}
+	}
+	if errors.Is(err, io.ErrClosedPipe) {
+		if t.name == "echo" {
+			call.shell.exit()
+		}
+		return &commands.ExitError{Code: signalled(syscall.SIGPIPE).status()}
+	}
+	return cmp.Or(err, ctx.Err())
+}
+
+func (t tool) runAlone(ctx context.Context, inv *commands.Invocation) error {
 	c := &caller{name: t.name, inv: inv}
 	ctx = c.in(ctx)
 	// echo writes once, so that jobs can append lines to one file.
-	stdout := &output{w: inv.Stdout, live: t.name != "echo"}
+	stdout := &output{ctx: ctx, w: inv.Stdout, live: t.name != "echo"}
 	stderr := &messages{w: inv.Stderr, stdout: stdout}
 	streamChildren(inv, stdout)
 	inv.Stdout, inv.Stderr = stdout, stderr
@@ -56,11 +82,8 @@ func (t tool) Run(ctx context.Context, inv *commands.Invocation) error {
 	}
 
 	err := t.run(ctx, inv)
-	if err = cmp.Or(stdout.Flush(), err); err == nil || ctx.Err() != nil {
+	if err = cmp.Or(stdout.Flush(), err); err == nil || ctx.Err() != nil || errors.Is(err, io.ErrClosedPipe) {
 		return err
-	}
-	if errors.Is(err, io.ErrClosedPipe) {
-		return &commands.ExitError{Code: 128 + int(syscall.SIGPIPE)}
 	}
 	// gbash ends the whole script for any error but an ExitError, and prints the cause of few of those.
 	exit := &commands.ExitError{Code: 1, Err: err}

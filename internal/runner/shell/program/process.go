@@ -29,8 +29,8 @@ type Process struct {
 	// status, whatever the tool returns.
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
-	// HasInput says that Stdin is a pipe or a file that the script gave to the tool, and not just the run's own.
-	HasInput bool
+	// HasInput says whether Stdin is a pipe or a file, and not /dev/null. It may wait for the first byte.
+	HasInput func() bool
 	Files    Files
 	// Network makes requests to the domains that the backend allows. It follows no redirect.
 	Network http.RoundTripper
