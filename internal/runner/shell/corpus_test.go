@@ -26,7 +26,8 @@ import (
 // the exit status, the resulting tree, and whether anything was said on standard error.
 //
 // A file has one script a line; a line that starts with a tab continues the one before. Under "== same" the two
-// agree. Under "== refused" ours fails with a message and changes nothing. Under "== differs" they do not agree.
+// agree. Under "== refused" ours fails with a message and changes nothing. Under "== warns" it does something else
+// than bash and says so, and under "== differs" it does not say so.
 func TestCorpus(t *testing.T) {
 	if runtime.GOOS != "linux" {
 		t.Skip("the reference is GNU's tools")
@@ -66,6 +67,8 @@ func (c corpusCase) compare(t *testing.T, r *rig) {
 		t.Errorf("%s\n got %#v\nwant %#v\n%s", c.script, got, want, diffTrees(tree, wantTree))
 	case c.verdict != "same" && same:
 		t.Errorf("%s\nnow agrees with bash: move it, and update docs/reference/shell.md", c.script)
+	case (c.verdict == "warns" || c.verdict == "differs") && (got.stderr != "") != (c.verdict == "warns"):
+		t.Errorf("%s\nis under the wrong heading: %#v", c.script, got)
 	case c.verdict == "refused" && (got.exit == 0 || got.stderr == "" || !maps.Equal(tree, before)):
 		t.Errorf("%s\nwas not refused: %#v\n%s", c.script, got, diffTrees(tree, before))
 	}

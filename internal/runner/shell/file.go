@@ -2,11 +2,13 @@ package shell
 
 import (
 	"bufio"
+	"errors"
 	"io"
 	"io/fs"
 	"os"
 	"path"
 	"sync"
+	"sync/atomic"
 
 	gbfs "github.com/ewhauser/gbash/fs"
 	"github.com/go-git/go-billy/v5"
@@ -64,4 +66,29 @@ func (f *readAhead) Seek(offset int64, whence int) (int64, error) {
 		f.buf.Reset(f.file)
 	}
 	return at, err
+}
+
+// A redirection is a file that a shell has opened for writing. gbash closes it when its statement ends, although a
+// background job may still have it, so a later write opens it again.
+type redirection struct {
+	gbfs.File
+	closed atomic.Bool
+	reopen func() (gbfs.File, error)
+}
+
+func (r *redirection) Write(p []byte) (int, error) {
+	if !r.closed.Load() {
+		return r.File.Write(p)
+	}
+	file, err := r.reopen()
+	if err != nil {
+		return 0, err
+	}
+	n, err := file.Write(p)
+	return n, errors.Join(err, file.Close())
+}
+
+func (r *redirection) Close() error {
+	r.closed.Store(true)
+	return r.File.Close()
 }

@@ -4,26 +4,18 @@ import (
 	"context"
 	"errors"
 	"strconv"
-	"strings"
 	"sync"
 	"syscall"
-
-	"github.com/ewhauser/gbash/shell/analysis"
-	"github.com/ewhauser/gbash/shell/syntax"
 )
-
-// jobVariable has the $BASHPID of the background job that a subshell belongs to.
-const jobVariable = "__job"
 
 // processes lets a signal reach the tools of a job, as a kernel's table of processes does.
 type processes struct {
-	mu sync.Mutex // guards all, and the statements that Observe changes
+	mu sync.Mutex // guards all
 	// running has a function that ends each running tool, and killed the signal that ended a shell.
 	running map[*member]context.CancelCauseFunc
 	killed  map[uintptr]signalled
 	// killedJobs is killed, by the value of jobVariable.
 	killedJobs map[string]signalled
-	marked     map[*syntax.Stmt]bool
 	// dead keeps the killed shells from the collector, so that their ids stay theirs.
 	dead []interpreter
 }
@@ -42,30 +34,9 @@ func (s signalled) status() int   { return 128 + int(s) }
 
 func newProcesses() *processes {
 	return &processes{
-		running: map[*member]context.CancelCauseFunc{}, marked: map[*syntax.Stmt]bool{},
-		killed: map[uintptr]signalled{}, killedJobs: map[string]signalled{},
+		running: map[*member]context.CancelCauseFunc{},
+		killed:  map[uintptr]signalled{}, killedJobs: map[string]signalled{},
 	}
-}
-
-// Observe prepares a background job that has subshells. It makes "( … ) &" one shell and not two, as bash does, so
-// that the job has the traps that are set in it. And it has the job set jobVariable, which its subshells inherit.
-func (ps *processes) Observe(ctx analysis.Context, event analysis.Event) {
-	if _, entering := event.(analysis.StatementEnter); !entering || !ctx.Statement().Background {
-		return
-	}
-	ps.mu.Lock()
-	defer ps.mu.Unlock()
-	stmt := ctx.Statement()
-	if _, simple := stmt.Cmd.(*syntax.CallExpr); simple || stmt.Cmd == nil || ps.marked[stmt] {
-		return
-	}
-	ps.marked[stmt] = true
-	body := []*syntax.Stmt{{Position: stmt.Position, Cmd: stmt.Cmd}}
-	if subshell, ok := stmt.Cmd.(*syntax.Subshell); ok {
-		body = subshell.Stmts
-	}
-	mark, _ := syntax.NewParser().Parse(strings.NewReader(jobVariable+"=$BASHPID"), "") // it parses
-	stmt.Cmd = &syntax.Block{Lbrace: stmt.Cmd.Pos(), Rbrace: stmt.Cmd.End(), Stmts: append(mark.Stmts, body...)}
 }
 
 // enter returns the context for a tool, which ends if its shell or its job is killed, or has been.

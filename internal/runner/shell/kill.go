@@ -3,6 +3,7 @@ package shell
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -62,12 +63,9 @@ func (ps *processes) signal(from interpreter, target string, signal syscall.Sign
 	if err != nil {
 		return err
 	}
-	select {
-	case <-to.done:
-		return errNoProcess
-	default:
-	}
 	switch {
+	case to.ended():
+		return errNoProcess
 	case signal == 0:
 		return nil
 	case signal != syscall.SIGKILL && to.shell.catches(int(signal)):
@@ -120,5 +118,31 @@ func (j job) await(signal signalled) {
 		case <-time.After(time.Second / 2):
 			j.shell.halt()
 		}
+	}
+}
+
+// listJobs is jobs -p. In a subshell, as in $(jobs -p), it lists the script's.
+func listJobs(ctx context.Context, inv *commands.Invocation) error {
+	if options := strings.ReplaceAll(strings.Join(inv.Args, ""), "-", ""); options != "p" && options != "pr" && options != "rp" {
+		return program.Unsupported("any form but jobs -p")
+	}
+	shell := callOf(ctx).shell
+	if len(shell.jobs()) == 0 {
+		shell = shell.top()
+	}
+	for i, j := range shell.jobs() {
+		if !j.substitution && !j.ended() {
+			fmt.Fprintf(inv.Stdout, "g%d\n", i+1)
+		}
+	}
+	return nil
+}
+
+func (j job) ended() bool {
+	select {
+	case <-j.done:
+		return true
+	default:
+		return false
 	}
 }

@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/ewhauser/gbash/commands"
+
+	"github.com/durafs/durafs/internal/runner/shell/program"
 )
 
 // mend returns gbash's command of a name, behind whatever keeps it from silently doing harm.
@@ -32,7 +34,17 @@ func mend(stock *commands.Registry, name string) commands.CommandFunc {
 		return mendTimeout(run)
 	case "awk":
 		return mendAwk(run)
-	case "rm", "rmdir", "unlink", "mv", "cp", "ln", "chmod", "chown", "chgrp", "install", "touch", "mkdir":
+	case "bash":
+		return mendBash(run)
+	case "stat":
+		return mendStat(cmd)
+	case "wc":
+		return mendWc(cmd)
+	case "tac", "rev":
+		return mendOperands(cmd)
+	case "rmdir", "cp", "touch", "mkdir":
+		return mendPaths(name, mendOperands(cmd))
+	case "rm", "unlink", "mv", "ln", "chmod", "chown", "chgrp", "install":
 		return mendPaths(name, run)
 	case "base32", "base64", "cat", "dd", "fold", "head", "od", "shuf", "strings", "tr":
 		return mendRandom(name, run)
@@ -59,13 +71,16 @@ func mendPaths(name string, run commands.CommandFunc) commands.CommandFunc {
 		if name == "rm" && slices.ContainsFunc(inv.Args, isForce) {
 			inv.Args = slices.DeleteFunc(inv.Args, func(arg string) bool { return arg == "" })
 		}
-		for _, arg := range inv.Args {
+		for i, arg := range inv.Args {
 			if arg == "" {
 				return commands.Exitf(inv, 1, "%s: '': No such file or directory", name)
 			}
 			if strings.HasSuffix(arg, "/") {
 				if info, err := inv.FS.Stat(ctx, arg); err == nil && !info.IsDir() {
 					return commands.Exitf(inv, 1, "%s: '%s': Not a directory", name, arg)
+				}
+				if _, err := inv.FS.Readlink(ctx, arg); err == nil && (name == "rm" || name == "rmdir" || name == "mv" && i < len(inv.Args)-1) {
+					return program.Unsupported("%s, a symlink with a final slash", arg)
 				}
 			}
 			parts := strings.Split(arg, "/")

@@ -64,7 +64,13 @@ func (n *namespace) OpenFile(ctx context.Context, name string, flag int, perm fs
 	if err != nil {
 		return nil, fail(name, err)
 	}
+	if c.name == "touch" {
+		perm = 0o666 // it asks for 0o644
+	}
 	file, err := p.vol.Open(p.rel, flag, c.mask(perm))
+	if err == nil && c.inv == nil && flag&os.O_WRONLY != 0 {
+		file = &redirection{File: file, reopen: func() (gbfs.File, error) { return p.vol.Open(p.rel, os.O_WRONLY|os.O_APPEND, 0) }}
+	}
 	return file, fail(name, err)
 }
 

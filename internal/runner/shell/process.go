@@ -10,6 +10,7 @@ import (
 
 	"github.com/durafs/durafs/internal/runner/shell/archive"
 	"github.com/durafs/durafs/internal/runner/shell/awk"
+	"github.com/durafs/durafs/internal/runner/shell/basics"
 	"github.com/durafs/durafs/internal/runner/shell/compare"
 	"github.com/durafs/durafs/internal/runner/shell/curl"
 	"github.com/durafs/durafs/internal/runner/shell/find"
@@ -24,7 +25,7 @@ import (
 func programs() map[string]program.Main {
 	all := map[string]program.Main{}
 	for _, some := range []map[string]program.Main{
-		archive.Programs(), awk.Programs(), compare.Programs(), curl.Programs(), find.Programs(), git.Programs(),
+		archive.Programs(), awk.Programs(), basics.Programs(), compare.Programs(), curl.Programs(), find.Programs(), git.Programs(),
 		jq.Programs(), search.Programs(), sed.Programs(),
 	} {
 		maps.Copy(all, some)

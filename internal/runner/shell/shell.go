@@ -10,10 +10,12 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	_ "time/tzdata" // for TZ, since a run cannot read the host's zones
 
 	"github.com/ewhauser/gbash"
 	gbfs "github.com/ewhauser/gbash/fs"
 	"github.com/ewhauser/gbash/policy"
+	"github.com/ewhauser/gbash/shell/syntax"
 
 	"github.com/durafs/durafs/internal/runner"
 	"github.com/durafs/durafs/internal/runner/child"
@@ -42,8 +44,7 @@ func Prepare() (func(child.Task) (runner.Outcome, error), error) {
 }
 
 func newSession(files *namespace) (*gbash.Session, error) {
-	processes := newProcesses()
-	registry, err := newRegistry(files, processes)
+	registry, err := newRegistry(files)
 	if err != nil {
 		return nil, err
 	}
@@ -51,8 +52,8 @@ func newSession(files *namespace) (*gbash.Session, error) {
 	runtime, err := gbash.New(
 		gbash.WithFileSystem(gbash.CustomFileSystem(factory, runner.Root)),
 		gbash.WithRegistry(registry),
-		gbash.WithAnalysisObserver(processes),
-		gbash.WithBaseEnv(map[string]string{"HOME": home, "LANG": "C.UTF-8", "SHELL": "/bin/bash"}),
+		gbash.WithAnalysisObserver(&rewriter{done: map[*syntax.Stmt]bool{}}),
+		gbash.WithBaseEnv(map[string]string{"HOME": home, "LANG": "C.UTF-8", "SHELL": "/bin/bash", "BASH_VERSINFO": "5"}),
 		gbash.WithPolicy(policy.NewStatic(&policy.Config{
 			SymlinkMode: policy.SymlinkFollow,
 			// Zero is no limit. These two bound only a copy of the output that gbash keeps, and we do not read.

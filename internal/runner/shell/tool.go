@@ -16,7 +16,8 @@ import (
 	"github.com/ewhauser/gbash/contrib/awk"
 )
 
-func newRegistry(files *namespace, processes *processes) (*commands.Registry, error) {
+func newRegistry(files *namespace) (*commands.Registry, error) {
+	processes := newProcesses()
 	stock := gbash.DefaultRegistry()
 	if err := awk.Register(stock); err != nil {
 		return nil, err
@@ -29,6 +30,7 @@ func newRegistry(files *namespace, processes *processes) (*commands.Registry, er
 		}
 		tools = append(tools, tool{name, run, processes})
 	}
+	tools = append(tools, tool{"jobs", listJobs, processes})
 	for name, main := range programs() {
 		tools = append(tools, tool{name, files.command(name, main), processes})
 	}
@@ -85,14 +87,19 @@ func (t tool) runAlone(ctx context.Context, inv *commands.Invocation) error {
 	if err = cmp.Or(stdout.Flush(), err); err == nil || ctx.Err() != nil || errors.Is(err, io.ErrClosedPipe) {
 		return err
 	}
-	// gbash ends the whole script for any error but an ExitError, and prints the cause of few of those.
+	return report(t.name, err, stderr)
+}
+
+// report says why a tool failed, unless it has, or gbash will. gbash ends the whole script for any error but an
+// ExitError, and prints the cause of few of those.
+func report(name string, err error, stderr *messages) *commands.ExitError {
 	exit := &commands.ExitError{Code: 1, Err: err}
 	errors.As(err, &exit)
 	if _, printed := commands.DiagnosticMessage(err); !printed && exit.Err != nil && !stderr.used.Load() {
 		if failure := (*osError)(nil); errors.As(err, &failure) {
 			err = fmt.Errorf("%s: %w", failure.cause.Path, failure)
 		}
-		fmt.Fprintf(stderr, "%s: %v\n", t.name, err)
+		fmt.Fprintf(stderr, "%s: %v\n", name, err)
 	}
 	return exit
 }
