@@ -11,6 +11,9 @@ import (
 // maxBashSource is what Linux lets one argument hold.
 const maxBashSource = 128<<10 - 1
 
+// findBash is a word for sh. It also looks in the system's folders, which the run's own PATH may lack, and leaves that PATH as it is.
+const findBash = `"$(PATH=${PATH:+$PATH:}/usr/local/bin:/usr/bin:/bin; command -v bash || echo bash)"`
+
 // sourceOf writes a request's shell and folder into its source, so that a sandbox of any release can run it. No line changes its number.
 func sourceOf(req Request, spec Spec) (string, error) {
 	source := string(req.Source)
@@ -25,7 +28,7 @@ func sourceOf(req Request, spec Spec) (string, error) {
 		if len(source) > maxBashSource {
 			return "", invalid("bash takes a source of up to 128 KiB: put a longer one in a file, and run that")
 		}
-		source = "exec bash -c -- " + rawtext.ShellWord(source) + " bash"
+		source = "exec " + findBash + " -c -- " + rawtext.ShellWord(source) + " bash"
 	}
 	if dir := string(req.Dir); dir != "" {
 		if strings.HasPrefix(dir+"/", Root+"/") {

@@ -8,3 +8,4 @@ durafs exec ws -- 'a=(a b)' 2>&1 | tail -1
 mcp-call ws exec '{"source": "a=(a b)"}' --backend native | grep '^\[This'
 mcp-call ws exec '{"source": "a=(a b); ls", "shell": "bash", "dir": "it'\''s"}' --backend native
 durafs runs ws --json | jq -r '.[0].source'
+durafs exec ws --backend native --shell bash -e PATH=/nowhere -- 'a=(found it); echo "$0 ${a[0]} with $PATH"'
