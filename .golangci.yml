@@ -49,6 +49,7 @@ linters:
           allow:
             - github.com/durafs/durafs/vfscore
             - github.com/durafs/durafs/internal/api$
+            - github.com/durafs/durafs/internal/bom
             - github.com/durafs/durafs/internal/gitignore
             - github.com/durafs/durafs/internal/gitrepo
             - github.com/durafs/durafs/internal/linemerge
@@ -93,7 +94,7 @@ linters:
             - pkg: github.com/durafs/durafs
               desc: a protocol adapter imports only billyfs and the core's types
         helpers:
-          files: ["**/internal/allownet/**", "**/internal/durable/**", "**/internal/fusehost/**", "**/internal/glob/**", "**/internal/rawtext/**", "**/internal/symlink/**", "!$test"]
+          files: ["**/internal/allownet/**", "**/internal/bom/**", "**/internal/durable/**", "**/internal/fusehost/**", "**/internal/glob/**", "**/internal/rawtext/**", "**/internal/symlink/**", "!$test"]
           list-mode: lax
           deny: &internal
             - pkg: github.com/durafs/durafs/internal
@@ -103,7 +104,9 @@ linters:
           list-mode: lax
           allow:
             - github.com/durafs/durafs/internal/api$
+            - github.com/durafs/durafs/internal/bom
             - github.com/durafs/durafs/internal/filetools
+            - github.com/durafs/durafs/internal/gitignore
             - github.com/durafs/durafs/internal/glob
             - github.com/durafs/durafs/internal/hostdir
             - github.com/durafs/durafs/internal/rawtext

@@ -74,8 +74,20 @@ func TestMCPReadsImagesAndOddNames(t *testing.T) {
 		must(t, err)
 		shown := result.Content[0].(*sdk.ImageContent)
 		equal(t, "the image", shown.MIMEType+string(shown.Data), "image/png"+picture.String())
-		a.put("ws", "picture", picture.String()+strings.Repeat("\x00", 3<<20))
-		a.fails("read", args{"path": "picture"}, "more than 3 MiB")
+		a.put("ws", "picture", picture.String()[:picture.Len()-20])
+		a.fails("read", args{"path": "picture"}, "damaged")
+		a.put("ws", "picture", picture.String()+strings.Repeat("\x00", 64<<20))
+		a.fails("read", args{"path": "picture"}, "more than 64 MiB")
+
+		picture.Reset()
+		must(t, png.Encode(&picture, image.NewGray(image.Rect(0, 0, 10, 16000))))
+		a.put("ws", "picture", picture.String())
+		result, err = a.call(t.Context(), "read", args{"path": "picture"})
+		must(t, err)
+		scaled, err := png.DecodeConfig(bytes.NewReader(result.Content[0].(*sdk.ImageContent).Data))
+		must(t, err)
+		equal(t, "the copy's height", scaled.Height, 8000)
+		contains(t, "its note", result.Content[1].(*sdk.TextContent).Text, "10×16000", "5×8000")
 
 		for _, name := range []string{"caf\xe9", "two\nlines", `"quoted"`, "a b%20&?#é", "-rf"} {
 			a.put("ws", "odd/"+name, "found")
@@ -200,7 +212,7 @@ func TestMCPResultsLeadToTheRest(t *testing.T) {
 		contains(t, "stray bytes", a.use("read", arguments), "more bytes")
 	}
 	contains(t, "a run's output", a.use("exec", args{"source": "cat stray"}), "is left out")
-	contains(t, "a run's output", a.use("exec", args{"source": "seq 50000"}), "1\n2\n3\n", "send it to a file", "50000\n[exit status 0]")
+	contains(t, "a run's output", a.use("exec", args{"source": "seq 50000"}), "1\n2\n3\n", "is saved as", "50000\n[exit status 0]")
 	contains(t, "a run's result", a.use("exec", args{"backend": "js", "source": `export default () => "x".repeat(1e5)`}), "return less")
 }
 

@@ -52,6 +52,8 @@ type FindOptions struct {
 	Glob     string // a pattern for the name or the path, as in package glob
 	Type     Type
 	MaxDepth int // levels below the start; 0 for no limit
+	// Gitignore leaves out .git, and what git's patterns match below the start.
+	Gitignore bool
 }
 
 // GrepOptions says what to search for.
@@ -59,20 +61,39 @@ type GrepOptions struct {
 	Pattern    string // RE2 syntax, unless Fixed
 	Fixed      bool
 	IgnoreCase bool
-	Name       string // search only files whose name matches, as in path.Match
-	Glob       string // and which match this, as in package glob
-	MaxPerFile int    // 0 for no limit
+	Name       string   // search only files whose name matches, as in path.Match
+	Glob       string   // and which match this, as in package glob
+	Types      []string // and which are of one of these types, as in package filetypes
+	Gitignore  bool     // as in FindOptions
+	MaxPerFile int      // of matches; 0 for no limit
+	// Before and After are how many lines to give on each side of a match.
+	Before, After int
 }
 
-// Match is one matching line, or a file that could not be searched.
+// Match is one matching line, a line near one, or a file that could not be searched.
 type Match struct {
 	Path      rawtext.String `json:"path"`
 	Line      int64          `json:"line,omitempty"`
 	Text      rawtext.String `json:"text"`
 	Truncated bool           `json:"truncated,omitempty"`
 	// Column is the byte at which a Truncated line's first match starts, from 1.
-	Column int64  `json:"column,omitempty"`
-	Error  string `json:"error,omitempty"`
+	Column int64 `json:"column,omitempty"`
+	// Context says that the line is given only because a match is near it.
+	Context bool   `json:"context,omitempty"`
+	Error   string `json:"error,omitempty"`
+}
+
+// Mark is what grep puts after the line's path and after its number.
+func (m Match) Mark() string {
+	if m.Context {
+		return "-"
+	}
+	return ":"
+}
+
+// GapBetween says whether grep would put "--" between two lines of a search with these options. The first is zero at the start.
+func (o GrepOptions) GapBetween(last, next Match) bool {
+	return (o.Before > 0 || o.After > 0) && last.Line > 0 && (next.Path != last.Path || next.Line != last.Line+1)
 }
 
 // PutOptions sets the modes of the file and the folders that a put makes.

@@ -457,6 +457,7 @@ paths:
         - {name: glob, in: query, schema: {type: string}, description: "As name, with {a,b} and ** too. With a slash it matches the whole path, from path or from the root."}
         - {name: type, in: query, schema: {type: string}}
         - {name: max_depth, in: query, schema: {type: integer}}
+        - {name: gitignore, in: query, schema: {type: boolean}, description: "Leave out .git, and what .gitignore files and .git/info/exclude match below path."}
       responses:
         "200":
           description: One object on each line.
@@ -474,7 +475,12 @@ paths:
         - {name: ignore_case, in: query, schema: {type: boolean}}
         - {name: name, in: query, schema: {type: string}, description: "A pattern for the last name, with *, ? and [...]."}
         - {name: glob, in: query, schema: {type: string}, description: "As name, with {a,b} and ** too. With a slash it matches the whole path, from path or from the root."}
+        - {name: type, in: query, schema: {type: array, items: {type: string}}, description: "Only files of these types, such as go or ts. It may be repeated."}
+        - {name: gitignore, in: query, schema: {type: boolean}, description: "Leave out .git, and what .gitignore files and .git/info/exclude match below path."}
         - {name: max_count, in: query, schema: {type: integer}}
+        - {name: context, in: query, schema: {type: integer}, description: "How many lines to give on each side of a match."}
+        - {name: before, in: query, schema: {type: integer}, description: "How many to give before it. The default is context."}
+        - {name: after, in: query, schema: {type: integer}, description: "How many to give after it. The default is context."}
       responses:
         "200":
           description: One object on each line.
@@ -667,6 +673,7 @@ paths:
       summary: Run code. It goes on if the client goes. Past the limit of runs, the code is EEXEC_BUSY, with status 429.
       parameters:
         - {name: detach, in: query, schema: {type: boolean}, description: "Answer with the first event alone."}
+        - {name: save_output, in: query, schema: {type: boolean}, description: "Keep all of the output for a while after the run, and not only the end that its record has."}
       requestBody:
         required: true
         content: {application/json: {schema: {$ref: "#/components/schemas/RunRequest"}}}
@@ -1204,6 +1211,7 @@ components:
         text: {$ref: "#/components/schemas/Text"}
         truncated: {type: boolean}
         column: {type: integer, format: int64, description: "The byte at which a truncated line's first match starts, from 1."}
+        context: {type: boolean, description: "The line is given only because a match is near it."}
         error: {type: string}
     Change:
       type: object

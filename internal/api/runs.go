@@ -39,6 +39,8 @@ type RunRequest struct {
 	// Shell is what a native backend runs the source with, by default sh. Dir is the working folder, from the tree's root.
 	Shell string         `json:"shell,omitempty"`
 	Dir   rawtext.String `json:"dir,omitempty"`
+	// SaveOutput keeps all of the output for a while after the run. It goes in the query, where an older daemon ignores it.
+	SaveOutput bool `json:"-"`
 }
 
 // The shells of a RunRequest.

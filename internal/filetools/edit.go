@@ -13,6 +13,7 @@ import (
 	"golang.org/x/text/encoding"
 
 	"github.com/durafs/durafs/billyfs"
+	"github.com/durafs/durafs/internal/bom"
 	"github.com/durafs/durafs/vfscore"
 )
 
@@ -142,7 +143,7 @@ func placeOf(inodes billyfs.Inodes, dir vfscore.Ino) (vfscore.Ino, string, error
 // loadText returns a file's text, and its encoding if that is UTF-16.
 func loadText(e *vfscore.Edit, file string) (state vfscore.State, text []byte, wide encoding.Encoding, err error) {
 	state, stored, err := loadBytes(e, file)
-	if text, wide = stored, UTF16(stored); wide != nil {
+	if text, wide = stored, bom.UTF16(stored); wide != nil {
 		// Neither step fails: each replaces what it cannot take, which an edit must not.
 		text, _ = wide.NewDecoder().Bytes(stored)
 		if again, _ := wide.NewEncoder().Bytes(text); !bytes.Equal(again, stored) {

@@ -28,7 +28,7 @@ func Find(ctx context.Context, view *billyfs.FS, root string, opts FindOptions, 
 	if levels <= 0 {
 		levels = unlimited
 	}
-	return walk(ctx, view, root, attr, levels, func(name string, attr vfscore.Attr) error {
+	visit := func(name string, attr vfscore.Attr) error {
 		if !filter.Keeps(name) || (opts.Type != "" && TypeOf(attr.Kind) != opts.Type) {
 			return nil
 		}
@@ -40,26 +40,6 @@ func Find(ctx context.Context, view *billyfs.FS, root string, opts FindOptions, 
 			return pathError("find", name, err)
 		}
 		return emit(info)
-	})
-}
-
-const (
-	unlimited = -1
-	// maxPath bounds the depth of a walk, and so its memory.
-	maxPath = 16 << 10
-)
-
-func walk(ctx context.Context, view *billyfs.FS, name string, attr vfscore.Attr, levels int, visit func(string, vfscore.Attr) error) error {
-	if err := visit(name, attr); err != nil {
-		return err
 	}
-	if attr.Kind != vfscore.KindDir || levels == 0 {
-		return nil
-	}
-	if len(name) > maxPath {
-		return pathError("search", name[:100]+"…", fmt.Errorf("%w: the folders nest deeper than %d bytes of path", vfscore.ErrNameTooLong, maxPath))
-	}
-	return eachChild(ctx, view, name, attr.Ino, func(child string, attr vfscore.Attr) error {
-		return walk(ctx, view, child, attr, levels-1, visit)
-	})
+	return walk{view, opts.Gitignore, visit}.from(ctx, root, attr, levels)
 }

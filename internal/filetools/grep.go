@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"regexp"
 	"regexp/syntax"
@@ -13,7 +14,9 @@ import (
 	"sync"
 
 	"github.com/durafs/durafs/billyfs"
+	"github.com/durafs/durafs/internal/bom"
 	"github.com/durafs/durafs/internal/glob"
+	"github.com/durafs/durafs/internal/glob/filetypes"
 	"github.com/durafs/durafs/internal/rawtext"
 	"github.com/durafs/durafs/vfscore"
 )
@@ -45,6 +48,10 @@ func Grep(ctx context.Context, view *billyfs.FS, root string, opts GrepOptions, 
 	if err := filter.Check(); err != nil {
 		return err
 	}
+	types, err := filetypes.Of(opts.Types...)
+	if err != nil {
+		return err
+	}
 	attr, err := view.Resolve(root, true)
 	if err != nil {
 		return pathError("grep", root, err)
@@ -56,7 +63,7 @@ func Grep(ctx context.Context, view *billyfs.FS, root string, opts GrepOptions, 
 
 	workers, needles := min(runtime.GOMAXPROCS(0), maxWorkers), needlesOf(re)
 	g := &search{
-		view: view, opts: opts, filter: filter, oneFile: attr.Kind == vfscore.KindFile,
+		view: view, opts: opts, filter: filter, types: types, oneFile: attr.Kind == vfscore.KindFile,
 		todo: make(chan *batch, workers), inOrder: make(chan *batch, 2*workers),
 	}
 	var walkErr error
@@ -66,7 +73,7 @@ func Grep(ctx context.Context, view *billyfs.FS, root string, opts GrepOptions, 
 		walkErr = g.list(ctx, root, attr)
 	})
 	for range workers {
-		running.Go(func() { g.work(ctx, newFileSearch(re, needles)) })
+		running.Go(func() { g.work(ctx, newFileSearch(re, needles, opts)) })
 	}
 	for b := range g.inOrder {
 		for match := range b.matches {
@@ -78,12 +85,23 @@ func Grep(ctx context.Context, view *billyfs.FS, root string, opts GrepOptions, 
 	return cmp.Or(ctx.Err(), walkErr)
 }
 
+// GrepText searches a text that is no file, and leaves out the options that choose files.
+// Each call of open must give the text from its start.
+func GrepText(open func() io.Reader, opts GrepOptions, emit func(Match) error) error {
+	re, err := opts.Regexp()
+	if err != nil {
+		return err
+	}
+	return newFileSearch(re, needlesOf(re), opts).search(open, emit)
+}
+
 // search is one Grep. Workers take batches in order, and wait while theirs has many
 // matches that are not emitted yet. So memory is bounded, and the oldest always moves.
 type search struct {
 	view          *billyfs.FS
 	opts          GrepOptions
 	filter        glob.Filter
+	types         filetypes.Set // empty for all
 	oneFile       bool
 	todo, inOrder chan *batch
 }
@@ -112,8 +130,8 @@ func (g *search) list(ctx context.Context, root string, attr vfscore.Attr) error
 		}
 		return send(ctx, g.inOrder, b)
 	}
-	err := walk(ctx, g.view, root, attr, unlimited, func(name string, attr vfscore.Attr) error {
-		if attr.Kind != vfscore.KindFile || attr.Size == 0 || !g.filter.Keeps(name) {
+	visit := func(name string, attr vfscore.Attr) error {
+		if attr.Kind != vfscore.KindFile || attr.Size == 0 || !g.filter.Keeps(name) || len(g.types) > 0 && !g.types.Has(name) {
 			return nil
 		}
 		next.files, next.bytes = append(next.files, listed{name, attr.Ino, attr.Size}), next.bytes+attr.Size
@@ -121,26 +139,19 @@ func (g *search) list(ctx context.Context, root string, attr vfscore.Attr) error
 			return nil
 		}
 		return submit()
-	})
+	}
+	err := walk{g.view, g.opts.Gitignore, visit}.from(ctx, root, attr, unlimited)
 	return cmp.Or(err, submit())
 }
-
-var errEnough = errors.New("the file has had its matches")
 
 func (g *search) work(ctx context.Context, files *fileSearch) {
 	for b := range g.todo {
 		for _, file := range b.files {
-			found := 0
 			err := g.searchFile(ctx, files, file, func(m Match) error {
 				m.Path = rawtext.String(file.name)
-				err := send(ctx, b.matches, m)
-				found++
-				if found == g.opts.MaxPerFile {
-					return errEnough
-				}
-				return err
+				return send(ctx, b.matches, m)
 			})
-			if err != nil && ctx.Err() == nil && !errors.Is(err, errEnough) && (g.oneFile || !errors.Is(err, errBinary)) && !vanished(err) {
+			if err != nil && ctx.Err() == nil && (g.oneFile || !errors.Is(err, errBinary)) && !vanished(err) {
 				_ = send(ctx, b.matches, Match{Path: rawtext.String(file.name), Error: err.Error()})
 			}
 		}
@@ -161,17 +172,13 @@ func (g *search) searchFile(ctx context.Context, files *fileSearch, file listed,
 		return err
 	}
 	defer pinned.Close()
-	err = files.run(&fileReader{ctx: ctx, file: pinned}, found)
-	if wide, is := errors.AsType[wideError](err); is {
-		return files.run(wide.NewDecoder().Reader(&fileReader{ctx: ctx, file: pinned}), found)
-	}
-	return err
+	return files.search(func() io.Reader { return &fileReader{ctx: ctx, file: pinned} }, found)
 }
 
 func (g *search) startsAsBinary(ino vfscore.Ino) bool {
 	start := make([]byte, copyBuffer)
 	n, _ := g.view.Inodes().Read(ino, start, 0) // the search itself reports an error
-	return bytes.IndexByte(start[:n], 0) >= 0 && UTF16(start) == nil
+	return bytes.IndexByte(start[:n], 0) >= 0 && bom.UTF16(start) == nil
 }
 
 func send[T any](ctx context.Context, to chan<- T, item T) error {

@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/text/encoding"
 
+	"github.com/durafs/durafs/internal/bom"
 	"github.com/durafs/durafs/internal/rawtext"
 )
 
@@ -21,12 +22,37 @@ const maxHeld = 2 << 20
 type fileSearch struct {
 	re      *regexp.Regexp
 	needles needles
+	opts    GrepOptions
 	buffer  *bufio.Reader
 	number  int64 // of the line at the start of the buffer
 }
 
-func newFileSearch(re *regexp.Regexp, n needles) *fileSearch {
-	return &fileSearch{re: re, needles: slices.Clone(n), buffer: bufio.NewReaderSize(nil, copyBuffer)}
+func newFileSearch(re *regexp.Regexp, n needles, opts GrepOptions) *fileSearch {
+	return &fileSearch{re: re, needles: slices.Clone(n), opts: opts, buffer: bufio.NewReaderSize(nil, copyBuffer)}
+}
+
+var errEnough = errors.New("the file has had its matches")
+
+// search emits a file's matches and the lines around them. Each call of open gives the file from its start.
+func (s *fileSearch) search(open func() io.Reader, emit func(Match) error) error {
+	around := surroundings{open: open, before: int64(s.opts.Before), after: int64(s.opts.After), emit: emit}
+	count := 0
+	found := func(m Match) error {
+		err := around.match(m)
+		if count++; err == nil && count == s.opts.MaxPerFile {
+			return errEnough
+		}
+		return err
+	}
+	err := s.run(open(), found)
+	if wide, is := errors.AsType[wideError](err); is {
+		around.open = func() io.Reader { return wide.NewDecoder().Reader(open()) }
+		err = s.run(around.open(), found)
+	}
+	if err != nil && !errors.Is(err, errEnough) {
+		return err
+	}
+	return around.finish()
 }
 
 // run passes each match to found, until that fails.
@@ -167,7 +193,7 @@ func (r *textReader) Read(p []byte) (int, error) {
 	n, err := r.file.Read(p)
 	if !r.begun {
 		r.begun = true
-		if wide := UTF16(p[:n]); wide != nil {
+		if wide := bom.UTF16(p[:n]); wide != nil {
 			return 0, wideError{wide}
 		}
 	}

@@ -56,7 +56,7 @@ func TestGrepFindsAFileThatIsReplacedAfterItsListing(t *testing.T) {
 	}
 	re, _ := GrepOptions{Pattern: "new"}.Regexp()
 	found := 0
-	err = (&search{view: view}).searchFile(t.Context(), newFileSearch(re, needlesOf(re)), listed{"f", old.Ino, old.Size}, func(Match) error {
+	err = (&search{view: view}).searchFile(t.Context(), newFileSearch(re, needlesOf(re), GrepOptions{}), listed{"f", old.Ino, old.Size}, func(Match) error {
 		found++
 		return nil
 	})

@@ -6,7 +6,8 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/unicode"
+
+	"github.com/durafs/durafs/internal/bom"
 )
 
 // spelling is how a file stores its text, as against what that says. Each part of it is merged on its own, so
@@ -23,11 +24,8 @@ const (
 )
 
 func (s spelling) encoding() encoding.Encoding {
-	switch s.mark {
-	case markUTF16LE:
-		return unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
-	case markUTF16BE:
-		return unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
+	if wide := bom.UTF16([]byte(s.mark)); wide != nil {
+		return wide
 	}
 	return encoding.Nop
 }

@@ -48,7 +48,7 @@ func (s *server) addExec() {
 	s.addJob(e)
 	tool := describe(execName, "Run code", e, "Run code with the workspace as its working folder, "+
 		"and return its output and exit status. It has no standard input. Only files in the workspace outlast a command: "+
-		"no process, variable or working folder does. Of long output, the start and the end are shown. Backends:")
+		"no process, variable or working folder does. Of long output, the start and the end are shown, with a path at which read and grep find all of it. Backends:")
 	var ids []any
 	for _, b := range s.backends {
 		ids, tool.Description = append(ids, b.ID), tool.Description+"\n"+explainBackend(b, s.opts.Shell)
@@ -71,7 +71,7 @@ func (c call) exec(ctx context.Context, in execArgs) (sdk.Content, error) {
 	if b, _ := backendOf(now, offered.ID); b.Type != offered.Type || offered.ReadOnly && !b.ReadOnly || b.Network && !offered.Network {
 		return nil, fmt.Errorf("backend %s is gone, or may do more than when this server started, so nothing was run: ask the user to start the server again", offered.ID)
 	}
-	request := runner.Request{Backend: offered.ID, Source: rawtext.String(in.Source), Atomic: in.Atomic && !offered.ReadOnly}
+	request := runner.Request{Backend: offered.ID, Source: rawtext.String(in.Source), Atomic: in.Atomic && !offered.ReadOnly, SaveOutput: true}
 	if shell := cmp.Or(in.Shell, c.opts.Shell); offered.Type == runner.Native && shell == api.ShellBash {
 		request.Shell = shell
 	}
@@ -85,7 +85,7 @@ func (c call) exec(ctx context.Context, in execArgs) (sdk.Content, error) {
 		return c.startJob(ctx, request)
 	}
 	var out transcript
-	record, err := c.run(ctx, request, out.add)
+	record, err := c.run(ctx, request, &out)
 	if err != nil {
 		return nil, fmt.Errorf("%s%w", out.String(), err)
 	}
@@ -101,7 +101,7 @@ func (c call) exec(ctx context.Context, in execArgs) (sdk.Content, error) {
 }
 
 // run kills the run if ctx ends. A run outlives its connection, so that has to stay until the run has an id.
-func (c call) run(ctx context.Context, request runner.Request, output func(string)) (*runner.Record, error) {
+func (c call) run(ctx context.Context, request runner.Request, out *transcript) (*runner.Record, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
@@ -113,9 +113,10 @@ func (c call) run(ctx context.Context, request runner.Request, output func(strin
 	err := c.ws.Exec(following, request, false, func(e api.RunEvent) error {
 		switch e.Type {
 		case api.RunStarted:
+			out.path = outputPath(*e.Run)
 			spare = context.AfterFunc(ctx, func() { _, _ = c.ws.Kill(following, e.Run.ID) })
 		case api.RunOutput:
-			output(string(e.Data))
+			out.add(string(e.Data))
 		case api.RunWaiting:
 			// Hosts may put off their timeout at each sign of life.
 			if token := c.request.Params.GetProgressToken(); token != nil {
@@ -136,6 +137,7 @@ func (c call) run(ctx context.Context, request runner.Request, output func(strin
 type transcript struct {
 	start, end string
 	total      int
+	path       string // of all the output, or empty if that is no longer kept
 }
 
 func (t *transcript) add(data string) {
@@ -152,8 +154,12 @@ func (t *transcript) add(data string) {
 func (t *transcript) String() string {
 	start, end := escaped(t.start), escaped(t.end)
 	if t.start != "" || len(end) > outputHead+outputTail {
-		end = fmt.Sprintf("%s\n[… The middle of the %d bytes of output is left out. To see it, filter the output, or send it to a file and read that. …]\n%s",
-			head(cmp.Or(start, end), outputHead), t.total, tail(end, outputTail))
+		rest := "To see it, run the command again."
+		if t.path != "" {
+			rest = "All of it is saved as " + t.path + " for the read and grep tools, though not for commands."
+		}
+		end = fmt.Sprintf("%s\n[… The middle of the %d bytes of output is left out. %s …]\n%s",
+			head(cmp.Or(start, end), outputHead), t.total, rest, tail(end, outputTail))
 	}
 	if end != "" && !strings.HasSuffix(end, "\n") {
 		end += "\n"

@@ -24,6 +24,8 @@ type HTTP struct {
 	// calls has a context.CancelFunc for each callKey under way. Before the protocol's
 	// version 2026-07-28, a client cancels by another request, which finds the call here.
 	calls sync.Map
+	// decoding is shared by the servers of all requests.
+	decoding sync.Mutex
 }
 
 type callKey struct{ credentials, path, session, id string }
@@ -52,7 +54,7 @@ func (h *HTTP) Serve(w http.ResponseWriter, r *http.Request, c *client.Client, r
 	defer cancel()
 	defer h.track(w, r, body, cancel)()
 	connect := func(context.Context) (*client.Client, func(), error) { return c, func() {}, nil }
-	s, err := newServer(life, Options{Ref: ref, Umask: 0o022, Version: h.Version, Connect: connect}, allBackends)
+	s, err := newServer(life, Options{Ref: ref, Umask: 0o022, Version: h.Version, Connect: connect}, allBackends, &h.decoding)
 	if err != nil {
 		return err
 	}

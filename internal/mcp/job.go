@@ -3,6 +3,7 @@ package mcp
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -26,7 +27,7 @@ type jobArgs struct {
 func (s *server) addJob(e effect) {
 	add(s, describe("job", "Follow a background command", e,
 		"Show the output of a command that exec has started in the background, and its exit status once it has ended. "+
-			"Of one that has ended, only the last 64 KiB are kept, so send long output to a file. It can also stop the command."), call.job)
+			"Long output is cut and saved as in exec. It can also stop the command."), call.job)
 }
 
 func (c call) startJob(ctx context.Context, request api.RunRequest) (sdk.Content, error) {
@@ -55,8 +56,11 @@ func (c call) job(ctx context.Context, in jobArgs) (sdk.Content, error) {
 	next := in.Offset
 	err = c.ws.Attach(waiting, id, in.Offset, func(e api.RunEvent) error {
 		switch e.Type {
+		case api.RunStarted:
+			out.path = outputPath(*e.Run)
 		case api.RunOutput:
 			if e.Offset > next {
+				out.path = ""
 				out.add(fmt.Sprintf("[%d bytes of output were not kept.]\n", e.Offset-next))
 			}
 			out.add(string(e.Data))
@@ -78,6 +82,8 @@ func (c call) job(ctx context.Context, in jobArgs) (sdk.Content, error) {
 // jobID has the nanosecond of a run's start in it, which only the agent that has started it is told. So no slip can stop another's run.
 func jobID(r api.RunRecord) string { return fmt.Sprintf("%d-%x", r.ID, r.Started.Nanosecond()) }
 
+var errNoJob = errors.New("there is no job")
+
 // findJob returns the id of a job's run.
 func (c call) findJob(ctx context.Context, id string) (int64, error) {
 	runs, err := c.ws.Runs(ctx)
@@ -86,7 +92,7 @@ func (c call) findJob(ctx context.Context, id string) (int64, error) {
 	}
 	i := slices.IndexFunc(runs, func(r api.RunRecord) bool { return jobID(r) == id && slices.Contains(idsOf(c.backends), r.Backend) })
 	if i < 0 {
-		return 0, fmt.Errorf("there is no job %.70q: give an id that exec has returned for background=true", id)
+		return 0, fmt.Errorf("%w %.70q: give an id that exec has returned for background=true", errNoJob, id)
 	}
 	return runs[i].ID, nil
 }

@@ -14,12 +14,10 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/durafs/durafs/internal/filetools"
+	"github.com/durafs/durafs/internal/bom"
 )
 
 const (
-	// maxImage is 4 MiB in base64.
-	maxImage = 3 << 20
 	// sniffed is how much of its start tells a file's type.
 	sniffed = 8 << 10
 
@@ -36,7 +34,7 @@ type readArgs struct {
 func (s *server) addRead() {
 	add(s, describe("read", "Read a file", reads, "Read a text file, whole or a range of its lines. Each line is shown after its number and a tab, "+
 		"which are not part of the file. About 30 KB fit in one result, a line is cut at 2,000 bytes, and one of more than 32 KiB needs column. "+
-		"A PNG, JPEG, GIF or WebP file is returned as an image. Other binary files cannot be read."), call.read)
+		"A PNG, JPEG, GIF or WebP file is returned as an image, scaled down if it is large. Other binary files cannot be read."), call.read)
 }
 
 func (c call) read(ctx context.Context, in readArgs) (sdk.Content, error) {
@@ -46,14 +44,10 @@ func (c call) read(ctx context.Context, in readArgs) (sdk.Content, error) {
 	path := parsePath(in.Path)
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	content, sink := io.Pipe()
-	defer content.Close()
-	go func() { _ = sink.CloseWithError(c.ws.Cat(ctx, path, 0, -1, sink)) }()
-
-	file := bufio.NewReaderSize(content, 64<<10)
+	file := bufio.NewReaderSize(c.open(ctx, path), 64<<10)
 	start, err := file.Peek(sniffed)
 	var notes []string
-	if wide := filetools.UTF16(start); wide != nil && (err == nil || isEnd(err)) {
+	if wide := bom.UTF16(start); wide != nil && (err == nil || isEnd(err)) {
 		file = bufio.NewReaderSize(wide.NewDecoder().Reader(file), 64<<10)
 		start, err = file.Peek(sniffed)
 		notes = append(notes, "[The file is in UTF-16, which edit keeps and write does not.]")
@@ -66,14 +60,24 @@ func (c call) read(ctx context.Context, in readArgs) (sdk.Content, error) {
 	case bytes.IndexByte(start, 0) < 0:
 		return readText(file, in, notes)
 	case slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, mediaType):
-		data, err := io.ReadAll(io.LimitReader(file, maxImage+1))
-		if len(data) > maxImage {
-			err = fmt.Errorf("%s is an image of more than %d MiB, which is too large to show: a smaller copy is needed", showPath(path), maxImage>>20)
-		}
-		return &sdk.ImageContent{Data: data, MIMEType: mediaType}, err
+		return c.readImage(path, file)
 	default:
 		return nil, fmt.Errorf("%s is a binary file (%s), so it has no lines to read: a program such as od or base64 can show its bytes", showPath(path), mediaType)
 	}
+}
+
+// open streams a file, or a run's output, until ctx ends.
+func (c call) open(ctx context.Context, path string) io.Reader {
+	content, sink := io.Pipe()
+	context.AfterFunc(ctx, func() { _ = content.Close() })
+	go func() {
+		if isOutput(path) {
+			_ = sink.CloseWithError(c.copyOutput(ctx, path, sink))
+		} else {
+			_ = sink.CloseWithError(c.ws.Cat(ctx, path, 0, -1, sink))
+		}
+	}()
+	return content
 }
 
 // isEnd tells the end of a file from a lost connection, whose error may wrap io.EOF.

@@ -1,7 +1,6 @@
 package mcp
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"path"
@@ -11,17 +10,17 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/durafs/durafs/internal/api"
 	"github.com/durafs/durafs/internal/filetools"
 	"github.com/durafs/durafs/internal/glob"
 	"github.com/durafs/durafs/internal/rawtext"
 )
 
-// maxMatch is how much of a line grep shows.
-const maxMatch = 400
-
 type paging struct {
 	Offset int `json:"offset,omitempty" jsonschema:"How many lines of the result to skip. A result that is cut says what to give."`
+}
+
+type ignoring struct {
+	Gitignore bool `json:"gitignore,omitempty" jsonschema:"Leave out what .gitignore files ignore, such as node_modules and build output."`
 }
 
 type lsArgs struct {
@@ -34,16 +33,7 @@ type findArgs struct {
 	Path     string `json:"path,omitempty" jsonschema:"The folder to search. Default: the workspace's root."`
 	Type     string `json:"type,omitempty" jsonschema:"Only entries of this type."`
 	MaxDepth int    `json:"max_depth,omitempty" jsonschema:"How many levels below path to go. Default: all."`
-	paging
-}
-
-type grepArgs struct {
-	Pattern    string `json:"pattern" jsonschema:"A regular expression in RE2 syntax (no lookaround or back-references), matched against each line."`
-	Path       string `json:"path,omitempty" jsonschema:"The file or folder to search. Default: the workspace's root."`
-	Glob       string `json:"glob,omitempty" jsonschema:"Only files that match, as in find: *.go, or src/**/*.{ts,tsx}."`
-	Fixed      bool   `json:"fixed,omitempty" jsonschema:"Take pattern as plain text."`
-	IgnoreCase bool   `json:"ignore_case,omitempty" jsonschema:"Let upper and lower case match each other."`
-	FilesOnly  bool   `json:"files_only,omitempty" jsonschema:"List only the paths of the files that match."`
+	ignoring
 	paging
 }
 
@@ -55,8 +45,7 @@ func (s *server) addSearches() {
 		func(schema *jsonschema.Schema) {
 			schema.Properties["type"].Enum = []any{string(filetools.TypeFile), string(filetools.TypeDir), string(filetools.TypeSymlink)}
 		})
-	add(s, describe("grep", "Search in files", reads, "Search the text of files, and show each matching line as PATH:LINE:TEXT. "+
-		"Of a long line it shows the part around the match. It leaves out binary files, and what is in .git unless path is there."), call.grep)
+	s.addGrep()
 }
 
 func (c call) ls(ctx context.Context, in lsArgs) (sdk.Content, error) {
@@ -88,7 +77,7 @@ func (c call) find(ctx context.Context, in findArgs) (sdk.Content, error) {
 		return nil, err
 	}
 	root, p := parsePath(in.Path), page{offset: in.Offset}
-	opts := filetools.FindOptions{Glob: pattern, Type: filetools.Type(in.Type), MaxDepth: in.MaxDepth}
+	opts := filetools.FindOptions{Glob: pattern, Type: filetools.Type(in.Type), MaxDepth: in.MaxDepth, Gitignore: in.Gitignore}
 	err = c.ws.Find(ctx, root, opts, func(info filetools.Info) error {
 		if inGit(root, info.Path) || string(info.Path) == root && info.Type == filetools.TypeDir {
 			return nil
@@ -96,50 +85,6 @@ func (c call) find(ctx context.Context, in findArgs) (sdk.Content, error) {
 		return p.add(entry(info.Path, info))
 	})
 	return p.result(c.nextStep(ctx, root, err), "[Nothing matches.]", ", or narrow path, glob or max_depth")
-}
-
-func (c call) grep(ctx context.Context, in grepArgs) (sdk.Content, error) {
-	pattern, badGlob := parseGlob(in.Glob)
-	opts := api.GrepOptions{Pattern: in.Pattern, Fixed: in.Fixed, IgnoreCase: in.IgnoreCase, Glob: pattern}
-	re, err := filetools.GrepOptions(opts).Regexp()
-	if err := cmp.Or(err, badGlob); err != nil {
-		return nil, err
-	}
-	if in.FilesOnly {
-		opts.MaxPerFile = 1
-	}
-	root, p := parsePath(in.Path), page{offset: in.Offset}
-	err = c.ws.Grep(ctx, root, opts, func(m filetools.Match) error {
-		line := strings.TrimSuffix(string(m.Text), "\r")
-		if rest, marked := strings.CutPrefix(line, byteOrderMark); marked && m.Line == 1 { // as read has it
-			line, m.Column = rest, m.Column-int64(len(byteOrderMark))
-		}
-		switch {
-		case inGit(root, m.Path):
-			return nil
-		case m.Error != "" && string(m.Path) == root && p.seen == 0:
-			return fmt.Errorf("%s could not be searched: %s", showPath(m.Path), m.Error)
-		case m.Error != "":
-			return p.add(fmt.Sprintf("[%s could not be searched: %s]", showPath(m.Path), m.Error))
-		case in.FilesOnly:
-			return p.add(showPath(m.Path))
-		case m.Column > int64(max(len(line)-maxMatch, 0)):
-			line = fmt.Sprintf("[far into a long line: read with start_line=%d, column=%d]", m.Line, m.Column)
-		case len(line) > maxMatch:
-			line = around(line, re.FindStringIndex(line), m.Line)
-		}
-		return p.add(fmt.Sprintf("%s:%d:%s", showPath(m.Path), m.Line, line))
-	})
-	return p.result(c.nextStep(ctx, root, err), "[No line matches.]", ", or narrow pattern, path or glob")
-}
-
-// around shows the part of a long line that has the match. Its end may lie beyond what the daemon reports.
-func around(line string, match []int, number int64) string {
-	from := 0
-	if match != nil {
-		from = len(head(line, max(match[0]-maxMatch/4, 0)))
-	}
-	return fmt.Sprintf("%s [part of a long line: read with start_line=%d, column=%d]", head(line[from:], maxMatch), number, from+1)
 }
 
 // parseGlob takes a glob with a slash as it would a path.

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/google/jsonschema-go/jsonschema"
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
@@ -35,7 +36,7 @@ type Options struct {
 
 // ServeStdio serves until standard input or ctx ends. Calls under way are then cancelled.
 func ServeStdio(ctx context.Context, opts Options, warn func(string)) error {
-	s, err := newServer(ctx, opts, namedBackends(opts.Backends))
+	s, err := newServer(ctx, opts, namedBackends(opts.Backends), new(sync.Mutex))
 	if err != nil {
 		return err
 	}
@@ -58,9 +59,11 @@ type server struct {
 	life context.Context
 	// arguments lists those of each tool.
 	arguments map[string]string
+	// decoding is held by the one call of the process that decodes an image, which may take most of a gigabyte.
+	decoding *sync.Mutex
 }
 
-func newServer(ctx context.Context, opts Options, choose backendChoice) (*server, error) {
+func newServer(ctx context.Context, opts Options, choose backendChoice, decoding *sync.Mutex) (*server, error) {
 	client, done, err := opts.Connect(ctx)
 	if err != nil {
 		return nil, err
@@ -80,7 +83,7 @@ func newServer(ctx context.Context, opts Options, choose backendChoice) (*server
 		return nil, err
 	}
 	opts.ReadOnly = opts.ReadOnly || grant.ReadOnly
-	s := &server{opts: opts, backends: usableBackends(chosen, opts.ReadOnly), life: ctx, arguments: map[string]string{}}
+	s := &server{opts: opts, backends: usableBackends(chosen, opts.ReadOnly), life: ctx, arguments: map[string]string{}, decoding: decoding}
 	s.Server = sdk.NewServer(&sdk.Implementation{Name: "durafs", Version: opts.Version}, &sdk.ServerOptions{
 		Instructions: s.instructions(),
 		Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}},                               // the list never changes
@@ -168,7 +171,7 @@ func add[In any](s *server, tool *sdk.Tool, do func(call, context.Context, In) (
 		if err != nil {
 			return &sdk.CallToolResult{Content: []sdk.Content{text(err.Error())}, IsError: true}, nil, nil
 		}
-		return &sdk.CallToolResult{Content: []sdk.Content{content}}, nil, nil
+		return &sdk.CallToolResult{Content: partsOf(content)}, nil, nil
 	})
 }
 

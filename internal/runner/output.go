@@ -37,7 +37,7 @@ type output struct {
 
 	mu      sync.Mutex // guards the rest
 	head    []byte
-	rest    *os.File // has no name
+	rest    *os.File // has no name, unless it is one of the SavedOutputs
 	stored  int64    // bytes of frames
 	written int64    // bytes of data
 	tail    []turn
@@ -128,6 +128,22 @@ func (o *output) end() (tail []Piece, size int64) {
 		tail = append(tail, Piece{Stream: t.stream, Offset: t.offset, Data: rawtext.String(t.data)})
 	}
 	return tail, o.written
+}
+
+// size counts the bytes that are written so far.
+func (o *output) size() int64 {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.written
+}
+
+// allFrames is for an output that has ended.
+func (o *output) allFrames() io.Reader {
+	head := bytes.NewReader(o.head)
+	if o.rest == nil {
+		return head
+	}
+	return io.MultiReader(head, io.NewSectionReader(o.rest, 0, o.stored-head.Size()))
 }
 
 // hold keeps the output until release, and says whether it is still there.

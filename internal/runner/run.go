@@ -19,8 +19,11 @@ type Run struct {
 	target Target
 	cancel context.CancelCauseFunc
 	done   chan struct{}
-	output *output // nil in one that was read from its record, which has a tail
+	// One that was read from its record has a tail in place of an output, unless that was saved.
+	output *output
 	tail   []Piece
+	// saveIn is empty unless the request asks to save the output.
+	saveIn SavedOutputs
 
 	stdin *io.PipeReader // nil, unless standard input is open
 	feed  *io.PipeWriter
@@ -34,7 +37,11 @@ type Run struct {
 func (r *Run) Record() Record {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return r.record
+	record := r.record
+	if record.State == Running && r.output != nil {
+		record.OutputBytes = r.output.size()
+	}
+	return record
 }
 
 func (r *Run) setRecord(record Record) {
@@ -137,6 +144,9 @@ func (r *Run) finish(outcome Outcome, err error) {
 	conclude(&record, outcome, err)
 	tail, size := r.output.end()
 	record.OutputBytes = size
+	if r.saveIn != "" && len(tail) > 0 && tail[0].Offset > 0 {
+		r.saveIn.save(ws.Path(), record, r.output)
+	}
 	if err := ws.Main().Stage(func(e *vfscore.Edit) error { return recordEnd(e, record, tail) }); err != nil {
 		record.Error = cmp.Or(record.Error, rawtext.String("its record could not be kept: "+err.Error()))
 	}

@@ -26,6 +26,8 @@ type Runner struct {
 	Backends map[string]Backend
 	// Temp is a folder for output.
 	Temp string
+	// Saved outlasts the daemon. If it is empty, no output is saved.
+	Saved SavedOutputs
 
 	mu   sync.Mutex // guards runs, and is never held across I/O
 	runs map[*Run]bool
@@ -114,6 +116,9 @@ func (r *Runner) StartOn(backend Backend, spec Spec, maxRuns int, target Target,
 	run.record = Record{
 		Backend: spec.ID, Tree: treeName(target.Ref), Source: rawtext.String(clip(string(req.Source))), Atomic: req.Atomic,
 		ReadOnly: spec.ReadOnly, Confinement: confinement, State: Running, Started: time.Now().UTC(),
+	}
+	if req.SaveOutput {
+		run.saveIn = r.Saved
 	}
 	if job.Stdout, job.Stderr = (streamWriter{run.output, Stdout}), (streamWriter{run.output, Stderr}); req.OpenStdin {
 		run.stdin, run.feed = io.Pipe()
@@ -242,7 +247,10 @@ func (r *Runner) Find(ws *vfscore.Workspace, id int64) (*Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	run := &Run{record: record, tail: tail, cancel: func(error) {}, done: make(chan struct{})}
+	run := &Run{record: record, output: r.Saved.open(ws.Path(), record), cancel: func(error) {}, done: make(chan struct{})}
+	if run.output == nil {
+		run.tail = tail
+	}
 	close(run.done)
 	return run, nil
 }

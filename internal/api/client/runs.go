@@ -30,7 +30,7 @@ func (w Workspace) Exec(ctx context.Context, run api.RunRequest, detach bool, em
 	if body.Len() > api.MaxJSONBody {
 		return api.Errorf(api.CodeInvalid, "the source and its input have more than %d MiB: put them in files of the workspace", api.MaxJSONBody>>20)
 	}
-	r := w.request(http.MethodPost, "/exec", url.Values{"detach": boolean(detach)})
+	r := w.request(http.MethodPost, "/exec", url.Values{"detach": boolean(detach), "save_output": boolean(run.SaveOutput)})
 	r.mediaType, r.body = api.MediaJSON, &body
 	return fetchLines(ctx, w.c, r, emit)
 }

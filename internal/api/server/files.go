@@ -34,7 +34,7 @@ func serveFind(c *call) error {
 	path := c.text("path", "/")
 	opts := filetools.FindOptions{
 		Name: c.text("name", ""), Glob: c.text("glob", ""),
-		Type: filetools.Type(c.text("type", "")), MaxDepth: int(c.number("max_depth", 0)),
+		Type: filetools.Type(c.text("type", "")), MaxDepth: int(c.number("max_depth", 0)), Gitignore: c.flag("gitignore"),
 	}
 	return c.read(func(h Hold) error {
 		return lines(c, func(emit func(filetools.Info) error) error {
@@ -44,10 +44,11 @@ func serveFind(c *call) error {
 }
 
 func serveGrep(c *call) error {
-	path := c.text("path", "/")
+	path, around := c.text("path", "/"), c.number("context", 0)
 	opts := filetools.GrepOptions{
 		Pattern: c.text("pattern", ""), Fixed: c.flag("fixed"), IgnoreCase: c.flag("ignore_case"),
-		Name: c.text("name", ""), Glob: c.text("glob", ""), MaxPerFile: int(c.number("max_count", 0)),
+		Name: c.text("name", ""), Glob: c.text("glob", ""), Types: c.texts("type"), Gitignore: c.flag("gitignore"),
+		MaxPerFile: int(c.number("max_count", 0)), Before: int(c.number("before", around)), After: int(c.number("after", around)),
 	}
 	return c.read(func(h Hold) error {
 		return lines(c, func(emit func(filetools.Match) error) error {

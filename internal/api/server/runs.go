@@ -47,12 +47,11 @@ func serveBackends(c *call) error {
 }
 
 func serveExec(c *call) error {
-	detach := c.flag("detach")
+	detach, r := c.flag("detach"), runner.Request{SaveOutput: c.flag("save_output")}
 	ref, err := c.ref()
 	if err != nil {
 		return err
 	}
-	var r runner.Request
 	if err := c.decode(&r, "a request to run code"); err != nil {
 		return err
 	}

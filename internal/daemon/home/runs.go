@@ -14,6 +14,9 @@ func (h Dir) Sites() string { return filepath.Join(string(h), ".runs") }
 // Temp has the output of runs, and their temporary folders if it suits them.
 func (h Dir) Temp() string { return filepath.Join(h.State(), "temp") }
 
+// SavedOutputs has the whole output of recent runs, for agents to read.
+func (h Dir) SavedOutputs() string { return filepath.Join(h.State(), "outputs") }
+
 // Away is a private folder outside the home, which runs may have needed. A link in the home leads to it.
 type Away struct {
 	home Dir

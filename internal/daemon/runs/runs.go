@@ -15,6 +15,7 @@ import (
 	"github.com/durafs/durafs/internal/runner/child"
 	"github.com/durafs/durafs/internal/runner/native"
 	"github.com/durafs/durafs/internal/runner/remote"
+	"github.com/durafs/durafs/vfscore"
 )
 
 // Workspaces is what runs need of a workspaces.Registry.
@@ -75,7 +76,8 @@ func New(opts Options) (*Runs, error) {
 	forMounts.disown()
 	forTemp.disown()
 	r.ClearAway()
-	r.runner.Temp = h.Temp()
+	r.runner.Temp, r.runner.Saved = h.Temp(), runner.SavedOutputs(h.SavedOutputs())
+	r.runner.Saved.Prune()
 	r.runner.Backends = map[string]runner.Backend{
 		runner.Shell: child.Backend{Pool: r.shell}, runner.JS: child.Backend{Pool: r.js},
 		runner.Native: r.native, runner.RemoteKind: r.offers,
@@ -183,10 +185,13 @@ func (r *Runs) EndAll(ctx context.Context, force bool) error {
 	return r.sites.closeIdle(ctx, "")
 }
 
-// Vacate implements workspaces.Occupant. A run stays, and the workspace's idle sites go.
+// Vacate implements workspaces.Occupant. A run stays, and the workspace's idle sites go. Its saved outputs go with the whole of it.
 func (r *Runs) Vacate(ctx context.Context, doomed workspaces.Doomed) error {
 	if r.runner.Uses(doomed.Path, doomed.Ref.Tree) {
 		return api.Errorf(api.CodeBusy, "code is running on %s: wait, or end it with 'durafs kill'", doomed.Ref)
+	}
+	if doomed.Ref.Tree == (vfscore.Ref{}) {
+		r.runner.Saved.Forget(doomed.Path)
 	}
 	return r.sites.closeIdle(ctx, doomed.Path)
 }

@@ -1,4 +1,5 @@
-package filetools
+// Package bom tells a text's encoding by its byte order mark.
+package bom
 
 import (
 	"bytes"
