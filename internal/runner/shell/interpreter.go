@@ -7,6 +7,7 @@ import (
 	"unsafe"
 
 	"github.com/ewhauser/gbash/shell/expand"
+	"github.com/ewhauser/gbash/shell/syntax"
 )
 
 // An interpreter is one of gbash's shells or subshells. gbash has no way to end one, so this file, and no other,
@@ -29,7 +30,7 @@ type call struct {
 	vars expand.Environ
 }
 
-// callOf returns the nearest call in a context. There is one for each tool, since a shell starts the first.
+// callOf returns the nearest call in a context. There is one for each tool, and for each folder that a glob reads.
 func callOf(ctx context.Context) call {
 	for {
 		link := reflect.ValueOf(ctx)
@@ -50,6 +51,15 @@ func (sh interpreter) pid() int { return int(field(sh.Value, "bashPID").Int()) }
 
 // top is the shell that runs the script.
 func (sh interpreter) top() interpreter { return interpreter{field(sh.Value, "signalOwner").Elem()} }
+
+// hasGlobStar says whether shopt -s globstar is set. It is known while a word is expanded.
+func (sh interpreter) hasGlobStar() bool { return field(sh.Value, "ecfg", "GlobStar").Bool() }
+
+// command is the one that the shell is running, or nil.
+func (sh interpreter) command() syntax.Command {
+	command, _ := field(sh.Value, "analysis", "cmd").Interface().(syntax.Command)
+	return command
+}
 
 // exit makes a shell exit once its tool returns, with that tool's status. Only that tool may call it.
 func (sh interpreter) exit() { field(sh.Value, "exit", "exiting").SetBool(true) }

@@ -117,6 +117,9 @@ func (n *namespace) ReadDir(ctx context.Context, name string) ([]fs.DirEntry, er
 	var entries []fs.DirEntry
 	for _, info := range infos {
 		entry := fs.FileInfoToDirEntry(info)
+		if entry.Type() == fs.ModeSymlink && callerOf(ctx).inv == nil && expandsGlobStar(ctx) {
+			entry = leaf{entry}
+		}
 		if show != nil {
 			entry = show(entry)
 		}
