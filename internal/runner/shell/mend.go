@@ -32,8 +32,6 @@ func mend(stock *commands.Registry, name string) commands.CommandFunc {
 		return mendXargs(cmd)
 	case "timeout":
 		return mendTimeout(run)
-	case "awk":
-		return mendAwk(run)
 	case "bash":
 		return mendBash(run)
 	case "stat":
@@ -116,19 +114,6 @@ func mendRandom(name string, run commands.CommandFunc) commands.CommandFunc {
 			}
 		}
 		return run(ctx, inv)
-	}
-}
-
-// mendAwk keeps the carriage returns that the default record separator drops, and reads escapes in -v.
-func mendAwk(awk commands.CommandFunc) commands.CommandFunc {
-	escapes := strings.NewReplacer(`\\`, `\`, `\t`, "\t", `\n`, "\n", `\r`, "\r", `\"`, `"`)
-	return func(ctx context.Context, inv *commands.Invocation) error {
-		for i, arg := range inv.Args {
-			if strings.HasPrefix(arg, "-v") || i > 0 && inv.Args[i-1] == "-v" {
-				inv.Args[i] = escapes.Replace(arg)
-			}
-		}
-		return withArgs(awk, "-v", "RS=[\n]")(ctx, inv)
 	}
 }
 

@@ -44,14 +44,10 @@ func Prepare() (func(child.Task) (runner.Outcome, error), error) {
 }
 
 func newSession(files *namespace) (*gbash.Session, error) {
-	registry, err := newRegistry(files)
-	if err != nil {
-		return nil, err
-	}
 	factory := gbfs.FactoryFunc(func(context.Context) (gbfs.FileSystem, error) { return files, nil })
 	runtime, err := gbash.New(
 		gbash.WithFileSystem(gbash.CustomFileSystem(factory, runner.Root)),
-		gbash.WithRegistry(registry),
+		gbash.WithRegistry(newRegistry(files)),
 		gbash.WithAnalysisObserver(&rewriter{done: map[*syntax.Stmt]bool{}}),
 		gbash.WithBaseEnv(map[string]string{"HOME": home, "LANG": "C.UTF-8", "SHELL": "/bin/bash", "BASH_VERSINFO": "5"}),
 		gbash.WithPolicy(policy.NewStatic(&policy.Config{

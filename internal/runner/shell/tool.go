@@ -13,15 +13,11 @@ import (
 
 	"github.com/ewhauser/gbash"
 	"github.com/ewhauser/gbash/commands"
-	"github.com/ewhauser/gbash/contrib/awk"
 )
 
-func newRegistry(files *namespace) (*commands.Registry, error) {
+func newRegistry(files *namespace) *commands.Registry {
 	processes := newProcesses()
 	stock := gbash.DefaultRegistry()
-	if err := awk.Register(stock); err != nil {
-		return nil, err
-	}
 	var tools []commands.Command
 	for _, name := range stock.Names() {
 		run := mend(stock, name)
@@ -34,7 +30,7 @@ func newRegistry(files *namespace) (*commands.Registry, error) {
 	for name, main := range programs() {
 		tools = append(tools, tool{name, files.command(name, main), processes})
 	}
-	return commands.NewRegistry(tools...), nil
+	return commands.NewRegistry(tools...)
 }
 
 // A tool is one of gbash's commands, made to act as a process does: its children's output streams, and it

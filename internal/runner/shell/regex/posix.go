@@ -1,12 +1,10 @@
 package regex
 
 import (
-	"errors"
 	"fmt"
 	"regexp"
 	"regexp/syntax"
 	"slices"
-	"strconv"
 	"strings"
 	"unicode/utf8"
 )
@@ -241,47 +239,6 @@ func (t *translator) escape() error {
 	return nil
 }
 
-// awkEscape reads what follows a backslash, if it is one of C's escapes and the syntax has those.
-func (t *translator) awkEscape() (char rune, ok bool) {
-	if t.Syntax != Awk {
-		return 0, false
-	}
-	b, size := Unescape(string(t.rest[:min(3, len(t.rest))]))
-	if size == 0 {
-		return 0, false
-	}
-	// Several escapes may spell one character.
-	spelled, ends := []byte{b}, []int{size}
-	for !t.Bytes && !utf8.FullRune(spelled) && size < len(t.rest) && t.rest[size] == '\\' {
-		b, more := Unescape(string(t.rest[size+1 : min(size+4, len(t.rest))]))
-		size += 1 + more
-		spelled, ends = append(spelled, b), append(ends, size)
-	}
-	char, used := decode(spelled, t.Bytes)
-	t.rest = t.rest[ends[used-1]:]
-	return char, true
-}
-
-// Unescape reads the C escape that text starts with, after its backslash. The size is 0 if there is none.
-func Unescape(text string) (b byte, size int) {
-	if text == "" {
-		return 0, 0
-	}
-	if i := strings.IndexByte("abfnrtv", text[0]); i >= 0 {
-		return "\a\b\f\n\r\t\v"[i], 1
-	}
-	start, base := 0, 8
-	if text[0] == 'x' {
-		start, base = 1, 16
-	}
-	for end := min(3, len(text)); end > start; end-- {
-		if n, err := strconv.ParseUint(text[start:end], base, 16); err == nil {
-			return byte(n), end
-		}
-	}
-	return 0, 0
-}
-
 func (t *translator) reference(group int) error {
 	if group > t.groups || slices.ContainsFunc(t.open, func(g openGroup) bool { return g.number == group }) {
 		return errReference
@@ -325,61 +282,4 @@ func (t *translator) closeGroup() error {
 		t.literal(')')
 	}
 	return nil
-}
-
-func (t *translator) repeat(char rune, text string) error {
-	switch {
-	case t.atom >= 0:
-		if t.repeated { // to Go, a+? is lazy and a** is wrong
-			t.out = append(slices.Insert(t.out, t.atom, []byte("(?:")...), ')')
-		}
-		t.write(text)
-		t.repeated = true
-	case t.Strict && (t.Syntax == Extended || char == '{'):
-		return errRepeat
-	case t.Syntax != Extended:
-		t.literal(char)
-	}
-	return nil
-}
-
-func (t *translator) interval() error {
-	if t.atom < 0 && (t.Strict || t.Syntax != Extended) {
-		return t.repeat('{', "")
-	}
-	end := "}"
-	if t.Syntax == Basic {
-		end = `\}`
-	}
-	counts, _, closed := strings.Cut(string(t.rest), end)
-	text, err := goInterval(counts)
-	switch {
-	case t.Syntax != Basic && !t.Strict && (!closed || strings.Trim(counts, "0123456789,") != "" || counts == ""):
-		t.literal('{')
-		return nil
-	case !closed:
-		return errBrace
-	case err != nil:
-		return errInterval
-	}
-	t.take(counts + end)
-	return t.repeat('{', text)
-}
-
-func goInterval(counts string) (string, error) {
-	low, high, isRange := strings.Cut(counts, ",")
-	if !isRange {
-		high = low
-	} else if low == "" {
-		low = "0"
-	}
-	least, err := strconv.ParseUint(low, 10, 31)
-	if high == "" {
-		return fmt.Sprintf("{%d,}", least), err
-	}
-	most, highErr := strconv.ParseUint(high, 10, 31)
-	if most < least {
-		return "", errInterval
-	}
-	return fmt.Sprintf("{%d,%d}", least, most), errors.Join(err, highErr)
 }

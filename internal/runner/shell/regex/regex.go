@@ -1,7 +1,8 @@
 // Package regex matches the patterns of grep, sed, awk and find as GNU's tools do in the locale C.UTF-8.
 //
-// posix.go and bracket.go rewrite a POSIX pattern in Go's syntax, and Go's regexp matches it wherever that gives the
-// same answer. backtrack.go does the rest: back-references, the edges of words, and bytes that are not UTF-8.
+// posix.go, with bracket.go, repeat.go and escape.go, rewrites a POSIX pattern in Go's syntax, and Go's regexp matches
+// it wherever that gives the same answer. backtrack.go does the rest: back-references, the edges of words, and bytes
+// that are not UTF-8.
 // perl.go does the same for Perl's patterns, with regexp2 behind Go's.
 package regex
 
