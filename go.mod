@@ -39,6 +39,8 @@ require github.com/creack/pty v1.1.24
 
 require github.com/dlclark/regexp2/v2 v2.13.3
 
+require github.com/ulikunitz/xz v0.5.17
+
 require (
 	dario.cat/mergo v1.0.0 // indirect
 	github.com/BurntSushi/toml v1.6.0

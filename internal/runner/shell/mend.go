@@ -26,8 +26,6 @@ func mend(stock *commands.Registry, name string) commands.CommandFunc {
 		return withArgs(mend(stock, "grep"), "-E")
 	case "fgrep":
 		return withArgs(mend(stock, "grep"), "-F")
-	case "tar":
-		return mendTar(cmd)
 	case "xargs":
 		return mendXargs(cmd)
 	case "timeout":

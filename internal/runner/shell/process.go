@@ -3,6 +3,7 @@ package shell
 import (
 	"cmp"
 	"context"
+	"io/fs"
 	"maps"
 	"path"
 
@@ -37,7 +38,7 @@ func programs() map[string]program.Main {
 func (n *namespace) command(name string, main program.Main) commands.CommandFunc {
 	return func(ctx context.Context, inv *commands.Invocation) error {
 		exit := main(&program.Process{
-			Ctx: ctx, Name: name, Args: inv.Args, Env: inv.Env, Dir: inv.Cwd,
+			Ctx: ctx, Name: name, Args: inv.Args, Env: inv.Env, Dir: inv.Cwd, Umask: fs.ModePerm &^ callerOf(ctx).mask(fs.ModePerm),
 			Stdin: inv.Stdin, Stdout: inv.Stdout, Stderr: inv.Stderr,
 			HasInput: func() bool { return hasInput(inv.Stdin) },
 			Files:    processFiles{n, ctx, inv}, Network: n.network,

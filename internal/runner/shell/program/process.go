@@ -25,6 +25,8 @@ type Process struct {
 	Env  map[string]string
 	// Dir is the working folder, and absolute.
 	Dir string
+	// Umask is what Files takes off the mode of a new file.
+	Umask fs.FileMode
 	// Stdout is buffered. If a write to it fails, the tool should stop: the failure is reported, and sets the exit
 	// status, whatever the tool returns.
 	Stdin          io.Reader
