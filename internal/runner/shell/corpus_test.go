@@ -32,7 +32,7 @@ func TestCorpus(t *testing.T) {
 	if runtime.GOOS != "linux" {
 		t.Skip("the reference is GNU's tools")
 	}
-	for _, tool := range []string{"column", "curl", "file", "gawk", "git", "jq", "patch", "rg", "tree", "xxd"} {
+	for _, tool := range []string{"column", "curl", "file", "gawk", "git", "jq", "patch", "rg", "tree", "unzip", "xxd", "xz", "zip", "zstd"} {
 		testenv.NeedProgram(t, tool)
 	}
 	names, err := filepath.Glob("testdata/corpus/*.txt")
