@@ -74,5 +74,8 @@ func (v Inodes) Release(ino vfscore.Ino, count uint64) { v.tree.Release(ino, cou
 // GetAttr returns a node's attributes.
 func (v Inodes) GetAttr(ino vfscore.Ino) (vfscore.Attr, error) { return v.tree.GetAttr(ino) }
 
+// Names returns the entries that lead to a node, also those outside the view's root.
+func (v Inodes) Names(ino vfscore.Ino) ([]vfscore.Name, error) { return v.tree.Names(ino) }
+
 // Readlink returns a symlink's target.
 func (v Inodes) Readlink(ino vfscore.Ino) (string, error) { return v.tree.Readlink(ino) }

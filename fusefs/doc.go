@@ -16,6 +16,18 @@
 // Under gVisor, which has no notifications, nothing is cached. Its mounts have no
 // mmap, and its fsync does not wait for the commit that it starts.
 //
+// # Watchers
+//
+// The kernel raises inotify events only for calls on the mount. With [Options.Announcer],
+// each change that was made by other means is replayed as such a call, which changes nothing:
+//
+//	backlog.go          collecting the changes
+//	replay_plan.go      choosing the calls that stand for them
+//	replay.go           having them made, one at a time
+//	announcer.go        the process that makes them, and its messages
+//	announcer_calls.go  what that process does
+//	replay_stage.go     answering its requests
+//
 // # Using a mount from its own process
 //
 // A process must not start a child whose working folder is in a mount that it

@@ -33,7 +33,7 @@ func newTree(t *testing.T) *vfscore.Tree {
 
 func TestGVisorsRequests(t *testing.T) {
 	t.Parallel()
-	h, err := newHandler(billyfs.New(newTree(t), billyfs.Options{}).Inodes(), slog.New(slog.DiscardHandler))
+	h, err := newHandler(billyfs.New(newTree(t), billyfs.Options{}).Inodes(), slog.New(slog.DiscardHandler), nil)
 	must(t, err)
 	defer h.inodes.Detach()
 	g := newGVisor(h)

@@ -18,6 +18,7 @@ type handler struct {
 	fuse.RawFileSystem
 	inodes   billyfs.Inodes
 	notifier *notifier
+	replayer *replayer // may be nil
 	places   *places
 	guard    Guard // may be nil
 	log      *slog.Logger
@@ -27,10 +28,15 @@ type handler struct {
 	given func(vfscore.Ino) // if set, hears of each hold that a reply gives the kernel
 }
 
-func newHandler(inodes billyfs.Inodes, log *slog.Logger) (*handler, error) {
+func newHandler(inodes billyfs.Inodes, log *slog.Logger, announcer []string) (*handler, error) {
 	h := &handler{RawFileSystem: fuse.NewDefaultRawFileSystem(), log: log, valid: forever}
 	h.notifier = newNotifier(h)
-	h.inodes = inodes.Attach(h.notifier)
+	var watcher vfscore.Watcher = h.notifier
+	if len(announcer) > 0 {
+		h.replayer = newReplayer(h, announcer)
+		watcher = listener{h.notifier, h.replayer.backlog}
+	}
+	h.inodes = inodes.Attach(watcher)
 	if _, err := h.inodes.Hold(inodes.Root()); err != nil {
 		h.inodes.Detach()
 		return nil, err

@@ -31,7 +31,8 @@ type Server struct {
 	minor int // of the file system's device number
 	done  chan struct{}
 
-	gvisor *gvisor // nil on Linux itself
+	gvisor   *gvisor   // nil on Linux itself
+	replayer *replayer // may be nil
 
 	covered  *mountinfo.Info // the dead mount beneath this one, if any
 	clear    sync.Once
@@ -70,11 +71,14 @@ func mount(view *billyfs.FS, dir string, opts Options, asGVisor bool) (*Server, 
 
 func (s *Server) start(inodes billyfs.Inodes, opts Options, asGVisor bool) error {
 	log := cmp.Or(opts.Logger, slog.New(slog.DiscardHandler))
-	h, err := newHandler(inodes, log)
+	if asGVisor {
+		opts.Announcer = nil // replays count on how Linux checks its cached names
+	}
+	h, err := newHandler(inodes, log, opts.Announcer)
 	if err != nil {
 		return err
 	}
-	h.guard = opts.Guard
+	h.guard, s.replayer = opts.Guard, h.replayer
 	fd, err := attach(s.dir, inodes.ReadOnly(), opts)
 	if err != nil {
 		h.inodes.Detach()
@@ -120,6 +124,9 @@ func (s *Server) start(inodes billyfs.Inodes, opts Options, asGVisor bool) error
 		_ = limit.Close()
 	}
 	go h.notifier.run(server, s.done)
+	if s.replayer != nil {
+		go s.replayer.run(s)
+	}
 	if !opts.OthersOnly {
 		refusePolling(s.dir)
 	}
@@ -147,12 +154,16 @@ func (s *Server) newServer(fd int, h *handler, stock bool) (server, error) {
 		}
 		return l, err
 	}
+	var answers fuse.RawFileSystem = h
+	if h.replayer != nil {
+		answers = stage{h}
+	}
 	if !stock {
-		return newLoop(fd, h, h, opts)
+		return newLoop(fd, h, answers, opts)
 	}
 	// go-fuse's own direct mount leaves the device open across exec, and a
 	// child that has it would keep the mount hanging after a crash.
-	return fuse.NewServer(h, fmt.Sprint("/dev/fd/", fd), opts)
+	return fuse.NewServer(answers, fmt.Sprint("/dev/fd/", fd), opts)
 }
 
 // refusePolling has the kernel learn that files here cannot be polled. Go polls
@@ -174,6 +185,7 @@ func (s *Server) Done() <-chan struct{} { return s.done }
 // Unmount removes the mount, or fails with ErrBusy. It commits nothing. Done may
 // stay open after it, while another mount namespace has a copy of the mount.
 func (s *Server) Unmount() error {
+	defer s.replayer.pause(settleLimit)() // a replay keeps the mount busy
 	// Files are closed in the background, so a mount stays busy for a moment.
 	for delay := time.Millisecond; !s.ended(0); delay *= 2 {
 		err := s.detach(false)
@@ -236,6 +248,10 @@ func (s *Server) ended(wait time.Duration) bool {
 	case <-s.done:
 	case <-time.After(wait):
 	}
+	return s.hasEnded()
+}
+
+func (s *Server) hasEnded() bool {
 	select {
 	case <-s.done:
 		return true

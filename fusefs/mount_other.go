@@ -27,6 +27,9 @@ func (*Server) Detach() error { return Available() }
 // Done returns nil: there are no mounts.
 func (*Server) Done() <-chan struct{} { return nil }
 
+// Announce fails as Available does.
+func Announce() error { return Available() }
+
 // IsDead finds no dead mount.
 func IsDead(string) bool { return false }
 

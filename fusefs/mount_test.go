@@ -25,8 +25,13 @@ import (
 // options are those of every test's mounts.
 var options fusefs.Options
 
-// TestMain runs the tests once with each loop.
+// TestMain runs the tests once with each loop. It is the announcer too.
 func TestMain(m *testing.M) {
+	if os.Args[len(os.Args)-1] == "announce" {
+		_ = fusefs.Announce() // the server reports its end
+		return
+	}
+	options.Announcer = []string{"/proc/self/exe", "announce"}
 	if m.Run() == 0 {
 		fmt.Println("with the stock loop:")
 		options.StockLoop = true

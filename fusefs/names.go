@@ -25,12 +25,20 @@ func (h *handler) give(out *fuse.EntryOut, ino vfscore.Ino, at place) error {
 			a = now
 		}
 	}
-	out.NodeId, out.EntryValid, out.AttrValid = h.nodeID(ino), h.valid, h.valid
+	out.NodeId, out.EntryValid, out.AttrValid = h.nodeID(ino), h.entryValid(at), h.valid
 	fillAttr(&out.Attr, &a)
 	if h.given != nil {
 		h.given(ino)
 	}
 	return nil
+}
+
+// entryValid keeps a name out of the cache while it is being replayed, so that the announcer's calls ask for it.
+func (h *handler) entryValid(at place) uint64 {
+	if a := h.replayer.acting(); a != nil && a.at == at {
+		return 0
+	}
+	return h.valid
 }
 
 func (h *handler) replyEntry(out *fuse.EntryOut, at place, a vfscore.Attr, err error) fuse.Status {
@@ -44,7 +52,7 @@ func (h *handler) Lookup(_ <-chan struct{}, in *fuse.InHeader, name string, out 
 	for {
 		a, err := h.inodes.Lookup(h.ino(in.NodeId), name)
 		if errors.Is(err, fs.ErrNotExist) {
-			*out = fuse.EntryOut{EntryValid: h.valid} // node 0: a missing name, to cache
+			*out = fuse.EntryOut{EntryValid: h.entryValid(place{h.ino(in.NodeId), name})} // node 0: a missing name, to cache
 			return fuse.OK
 		}
 		if err == nil {

@@ -16,6 +16,10 @@ import (
 // stopped program holds a folder's lock.
 const settleLimit = 5 * time.Second
 
+// noticePause bounds a round's wait for a replay. A daemon that is killed while a notification waits for
+// the lock of a replayed call cannot exit, so they take turns. But a stuck replay must not hold up changes.
+const noticePause = 20 * time.Millisecond
+
 // notifier has the kernel drop what it cached of changes made by other means. A
 // notification waits for the requests in flight on its inode, so one goroutine
 // sends them all, and no request ever waits for that.
@@ -96,7 +100,9 @@ func (n *notifier) run(k kernel, unmounted <-chan struct{}) {
 		n.mu.Unlock()
 		if r != nil {
 			if !stop {
+				resume := n.h.replayer.pause(noticePause)
 				n.send(k, r.changes)
+				resume()
 			}
 			close(r.done)
 		}

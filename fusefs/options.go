@@ -25,6 +25,9 @@ type Options struct {
 	// StockLoop serves with go-fuse's own loop, which never polls. It is slower, and
 	// uses less CPU. A process that has under two CPUs, or a quota of that, always does.
 	StockLoop bool
+	// Announcer is the command line of a program that calls [Announce]. With it, changes that are
+	// made by other means raise inotify events on the mount. It is run while there are such changes.
+	Announcer []string
 	// Logger gets the errors that programs see as EIO. The default drops them.
 	Logger *slog.Logger
 }

@@ -23,6 +23,7 @@ type rewriting struct {
 	emptied  map[int64]bool // folders that have lost all their entries, with their name
 	removed  []Change       // names that were removed
 	changes  []Change
+	events   []Event
 	// overlaid counts the rows that it has added over those of older layers.
 	overlaid int64
 	// The numbers from firstNew on are for new nodes, which no cache can have.
@@ -107,11 +108,28 @@ func (r *rewriting) inform() {
 		}
 		nobody.tell(c)
 	}
+	for _, e := range r.events {
+		nobody.report(e, nil)
+	}
 }
 
 func (r *rewriting) changed(c Change) {
 	if int64(c.Ino) < r.firstNew {
 		r.changes = append(r.changes, c)
+	}
+}
+
+func (r *rewriting) happened(e Event) {
+	if int64(e.Ino) < r.firstNew {
+		r.events = append(r.events, e)
+	}
+}
+
+// setPerm has an event of its own, since put cannot tell a new mode from new content.
+func (r *rewriting) setPerm(n *store.Node, perm int64) {
+	if n.Perm != perm {
+		n.Perm = perm
+		r.happened(Event{Change: Change{Ino: Ino(n.Ino)}})
 	}
 }
 
@@ -122,6 +140,9 @@ func (r *rewriting) put(n *store.Node, content bool) error {
 	}
 	n.Rev, n.Ctime = r.rev, r.now
 	r.changed(Change{Ino: Ino(n.Ino), Content: content})
+	if isNews(n, content) {
+		r.happened(Event{Change: Change{Ino: Ino(n.Ino), Content: content}})
+	}
 	return r.PutNode(r.target.view, n, store.NoCut)
 }
 
@@ -158,15 +179,20 @@ func (r *rewriting) dropName(ino int64) error {
 		if err := r.dropName(d.Ino); err != nil {
 			return err
 		}
-		if err := r.putEntry(ino, d.Cookie, d.Name, &store.Node{}); err != nil {
+		if err := r.putEntry(ino, d.Cookie, d.Name, &store.Node{Ino: d.Ino, Kind: d.Kind}, &store.Node{}); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (r *rewriting) putEntry(dir, cookie int64, name string, n *store.Node) error {
+// putEntry points a name at n, in place of old, which may be nil.
+func (r *rewriting) putEntry(dir, cookie int64, name string, old, n *store.Node) error {
+	if old == nil {
+		old = &store.Node{}
+	}
 	r.changed(Change{Ino: Ino(dir), Name: name})
+	r.happened(entryEvent(dir, name, old.Ino, old.Kind))
 	if n.Ino == 0 && !r.emptied[dir] {
 		r.removed = append(r.removed, Change{Ino: Ino(dir), Name: name})
 	}

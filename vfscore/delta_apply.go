@@ -110,7 +110,7 @@ func (a *applying) build(parent int64, d *delta) (n *store.Node, err error) {
 				return nil, err
 			}
 		}
-		if err := a.putEntry(n.Ino, c.cookie, c.name, child); err != nil {
+		if err := a.putEntry(n.Ino, c.cookie, c.name, c.before, child); err != nil {
 			return nil, err
 		}
 		relisted = true
@@ -173,7 +173,8 @@ func (a *applying) fill(n *store.Node, d *delta) error {
 	if err := a.fillXattrs(n, want); err != nil {
 		return err
 	}
-	n.Perm, n.UID, n.GID, n.Rdev, n.Target, n.Xattrs = want.Perm, want.UID, want.GID, want.Rdev, want.Target, want.Xattrs
+	a.setPerm(n, want.Perm)
+	n.UID, n.GID, n.Rdev, n.Target, n.Xattrs = want.UID, want.GID, want.Rdev, want.Target, want.Xattrs
 	if a.exact {
 		n.Atime, n.Mtime = want.Atime, want.Mtime
 	}

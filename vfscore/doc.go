@@ -91,6 +91,7 @@
 //	create.go, remove.go, rename.go
 //	handle.go           Attach, and holds on nodes
 //	watch.go            telling a mount's cache what has changed
+//	events.go           telling a mount what its programs may be watching for
 //
 // The bytes of a file:
 //

@@ -127,7 +127,8 @@ func (e *Edit) fill(path string, n *store.Node, has, s State, blobs []store.Chun
 			return err
 		}
 	}
-	n.Perm, n.Atime, n.Mtime, n.Rdev, n.Target = int64(s.Perm), s.Atime, s.Mtime, int64(s.Rdev), s.Target
+	e.out.setPerm(n, int64(s.Perm))
+	n.Atime, n.Mtime, n.Rdev, n.Target = s.Atime, s.Mtime, int64(s.Rdev), s.Target
 	if s.Kind == KindDir {
 		e.folders[path].dirty = true
 		return nil
@@ -236,7 +237,7 @@ func (e *Edit) setEntry(path string, old, n *store.Node) error {
 	countChild(&dir.Node, n, +1)
 	_, name := splitPath(path)
 	dir.dirty, dir.highest = true, max(dir.highest, name)
-	return e.out.putEntry(dir.Ino, cookie(e.id, name), name, n)
+	return e.out.putEntry(dir.Ino, cookie(e.id, name), name, old, n)
 }
 
 // flushFolders writes the folders that have changed, and forgets them all.

@@ -84,7 +84,11 @@ func (t *tree) child(dir *node, name string) (*entry, *node, error) {
 		return nil, nil, fs.ErrNotExist
 	}
 	n, err := t.node(Ino(e.Ino))
-	return e, n, damagedIfMissing(err, Ino(e.Ino))
+	if err != nil {
+		return nil, nil, damagedIfMissing(err, Ino(e.Ino))
+	}
+	n.home = e
+	return e, n, nil
 }
 
 // rememberEntry adds e to what is known of dir, if it is not there yet.
@@ -109,11 +113,12 @@ func (t *tree) forgetRemovedEntry(dir *node, e *entry) {
 // setEntry points a name at target, or removes it if target is nil. It keeps
 // the folder's counts, and the parent of a folder that is the target.
 func (t *Tree) setEntry(dir *node, e *entry, target *node, at stamp) {
+	event := entryEvent(dir.Ino, e.Name, e.Ino, e.Kind)
 	t.rememberEntry(dir, e)
 	dir.countEntry(e, -1)
 	e.Ino, e.Kind, e.Rev = 0, 0, at.rev
 	if target != nil {
-		e.Ino, e.Kind = target.Ino, target.Kind
+		e.Ino, e.Kind, target.home = target.Ino, target.Kind, e
 		if target.kind() == KindDir {
 			target.Parent = dir.Ino
 		}
@@ -124,8 +129,9 @@ func (t *Tree) setEntry(dir *node, e *entry, target *node, at stamp) {
 	if target == nil && !e.stored {
 		t.forgetRemovedEntry(dir, e)
 	}
-	t.tell(Change{Ino: dir.ino(), Name: e.Name})
+	t.tell(event.Change)
 	t.modify(dir, at)
+	t.report(event, nil)
 }
 
 func (t *tree) entryChanged(dir *node, e *entry) {

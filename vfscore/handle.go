@@ -6,6 +6,8 @@ import "slices"
 type user struct {
 	holds   map[Ino]uint64
 	watcher Watcher
+	// listener is the watcher, if that is one.
+	listener Listener
 }
 
 // Attach returns a new handle on the same tree, with holds of its own. The
@@ -14,6 +16,7 @@ func (t *Tree) Attach(watcher Watcher) *Tree {
 	t.w.mu.Lock()
 	defer t.w.mu.Unlock()
 	u := &user{holds: map[Ino]uint64{}, watcher: watcher}
+	u.listener, _ = watcher.(Listener)
 	t.users = append(t.users, u)
 	return &Tree{t.tree, u, t.sealed}
 }

@@ -17,6 +17,8 @@ type node struct {
 	stored bool // the store has it, or a commit is writing it
 	gone   bool // it has ended, and the store must still learn that
 	recent bool // it was used since the cache was last trimmed
+	// home is the entry by which it was last reached, if it has lost no name since.
+	home *entry
 
 	// A file's chunks that differ from the store's.
 	chunks map[int64]slot

@@ -44,6 +44,7 @@ func (n *node) removableAs(folder bool) error {
 // dropName accounts for a name that no longer points at n.
 func (t *Tree) dropName(n *node, at stamp) {
 	n.Nlink--
+	n.home = nil
 	if n.kind() == KindDir {
 		n.Nlink = 0
 	}

@@ -172,6 +172,7 @@ func (t *Tree) touch(n *node, at stamp) {
 	n.Ctime = at.now
 	t.markChanged(n, at)
 	t.tell(Change{Ino: n.ino()})
+	t.reportNode(n, false)
 }
 
 // modify records a change to a file's content or a folder's entries.
@@ -179,6 +180,7 @@ func (t *Tree) modify(n *node, at stamp) {
 	n.Mtime, n.Ctime = at.now, at.now
 	t.markChanged(n, at)
 	t.tell(Change{Ino: n.ino(), Content: true})
+	t.reportNode(n, true)
 }
 
 func (t *tree) markChanged(n *node, at stamp) {

@@ -20,10 +20,13 @@ type Watcher interface {
 	Settle()
 }
 
+// knows says whether a handle's watcher may have cached a node.
+func (u *user) knows(ino Ino) bool { return ino == RootIno || u.holds[ino] > 0 }
+
 // tell reports a change to the watchers that may have cached the node.
 func (t *Tree) tell(c Change) {
 	for _, u := range t.users {
-		if u != t.user && u.watcher != nil && (c.Ino == RootIno || u.holds[c.Ino] > 0) {
+		if u != t.user && u.watcher != nil && u.knows(c.Ino) {
 			u.watcher.Changed(c)
 		}
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/durafs/durafs/internal/daemon/home"
 	"github.com/durafs/durafs/internal/daemon/launch"
 	"github.com/durafs/durafs/internal/daemon/mounts"
+	"github.com/durafs/durafs/internal/daemon/runs"
 	"github.com/durafs/durafs/internal/daemon/workspaces"
 	"github.com/durafs/durafs/internal/runner"
 )
@@ -106,7 +107,7 @@ func start(ctx context.Context, h home.Dir, opts Options, bucket *workspaces.Buc
 	if err != nil {
 		return nil, nil, errors.Join(err, runLock.Close())
 	}
-	d, err := newDaemon(h, opts, bucket, mounts.HostFUSE())
+	d, err := newDaemon(h, opts, bucket, mounts.HostFUSE(runs.AnnouncerCommand()))
 	if err != nil {
 		return nil, nil, errors.Join(err, listener.Close(), runLock.Close())
 	}

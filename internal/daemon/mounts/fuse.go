@@ -2,6 +2,7 @@ package mounts
 
 import (
 	"cmp"
+	"log"
 	"os"
 
 	"github.com/durafs/durafs/billyfs"
@@ -20,16 +21,25 @@ type FUSE interface {
 	ClearDead(dir string) (cleared bool, err error)
 }
 
-// HostFUSE returns the host's own.
-func HostFUSE() FUSE { return hostFUSE{} }
+// HostFUSE returns the host's own. announcer is the command line of a process that calls [RunAnnouncer].
+func HostFUSE(announcer []string) FUSE { return hostFUSE{announcer} }
 
-type hostFUSE struct{}
+// RunAnnouncer is the process that raises a mount's inotify events. It does not return.
+func RunAnnouncer() {
+	if err := fusefs.Announce(); err != nil {
+		log.Fatal(err)
+	}
+	os.Exit(0)
+}
+
+type hostFUSE struct{ announcer []string }
 
 func (hostFUSE) Available() error                   { return fusefs.Available() }
 func (hostFUSE) IsDead(dir string) bool             { return fusefs.IsDead(dir) }
 func (hostFUSE) ClearDead(dir string) (bool, error) { return fusefs.ClearDead(dir) }
 
-func (hostFUSE) Mount(view *billyfs.FS, dir string, opts fusefs.Options) (Server, error) {
+func (f hostFUSE) Mount(view *billyfs.FS, dir string, opts fusefs.Options) (Server, error) {
+	opts.Announcer = f.announcer
 	return fusefs.Mount(view, dir, opts)
 }
 

@@ -85,9 +85,12 @@ func New(opts Options) (*Runs, error) {
 	return r, nil
 }
 
+// linuxSelf is this program, by a path that outlasts an upgrade.
+const linuxSelf = "/proc/self/exe"
+
 func ownProgram() (string, error) {
 	if runtime.GOOS == "linux" {
-		return "/proc/self/exe", nil // which outlasts an upgrade
+		return linuxSelf, nil
 	}
 	return os.Executable()
 }
