@@ -60,6 +60,7 @@ const (
 	done       outcome = iota // or a later change has overtaken it
 	moved                     // the path does not lead to the folder
 	refused                   // the announcer's user may not make the call
+	inUse                     // the kernel holds the node, and the cue was not bold
 	notMounted                // the mount is not at that path
 	readOnly                  // the mount is, and the announcer's user cannot get round that
 	broken                    // there is no announcer

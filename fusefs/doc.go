@@ -24,6 +24,7 @@
 //	backlog.go          collecting the changes
 //	replay_plan.go      choosing the calls that stand for them
 //	replay.go           having them made, one at a time
+//	audience.go         finding out whether anyone watches
 //	announcer.go        the process that makes them, and its messages
 //	announcer_calls.go  what that process does
 //	replay_stage.go     answering its requests

@@ -5,6 +5,7 @@ package fusefs
 import (
 	"crypto/rand"
 	"errors"
+	"os"
 	"sync/atomic"
 	"time"
 )
@@ -20,9 +21,10 @@ const (
 // for calls on the mount, so it has the announcer make such calls, one step at a time, which stage answers.
 // A nil one does nothing.
 type replayer struct {
-	h       *handler
-	backlog *backlog
-	command []string
+	h        *handler
+	backlog  *backlog
+	command  []string
+	audience audience
 
 	turn    chan struct{} // has an item during a step, or a pause
 	current atomic.Pointer[act]
@@ -36,7 +38,7 @@ type replayer struct {
 }
 
 func newReplayer(h *handler, command []string) *replayer {
-	return &replayer{h: h, backlog: newBacklog(), command: command, turn: make(chan struct{}, 1)}
+	return &replayer{h: h, backlog: newBacklog(), command: command, audience: audience{user: uint32(os.Geteuid())}, turn: make(chan struct{}, 1)}
 }
 
 // acting returns the step that is under way, or nil.
@@ -145,6 +147,9 @@ func (r *replayer) performOnce(c cue, s step) outcome {
 		r.failure = err
 		r.dismiss()
 		return broken
+	}
+	if a.spared.Load() {
+		return inUse
 	}
 	return result
 }

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"slices"
 	"strconv"
+	"sync"
 
 	"github.com/durafs/durafs/vfscore"
 )
@@ -17,12 +18,14 @@ type batch struct {
 	r       *replayer
 	paths   map[vfscore.Ino][]string // of folders, from the mount's root
 	entries map[place]bool           // the names that have notes, whose events stand for those of their nodes too
+	watched func() bool
 	// abandoned says that a step has failed in a way in which all would.
 	abandoned bool
 }
 
 func newBatch(r *replayer, notes []*note) *batch {
 	b := &batch{r: r, paths: map[vfscore.Ino][]string{}, entries: map[place]bool{}}
+	b.watched = sync.OnceValue(func() bool { return r.audience.watches(r.server.minor) })
 	for _, n := range notes {
 		b.entries[n.at] = true
 	}
@@ -130,8 +133,24 @@ func (b *batch) step(call call, c cue) {
 		clear(b.paths)
 		result = b.stepInFolder(call, c)
 	}
+	if result == inUse {
+		b.stepInUse(call, c)
+	}
 	if result == refused && c.at.name != "" && call != callClose && call != callCloseGhost {
 		b.stepInFolder(callAttrib, cue{at: place{dir: c.at.dir}})
+	}
+}
+
+// stepInUse disturbs the users of a node only for the sake of a watcher. In case one
+// was not found, the name still gets an event, of the kind that needs no staging.
+func (b *batch) stepInUse(call call, c cue) {
+	switch c.bold = b.watched(); {
+	case c.bold:
+		b.step(call, c)
+	case call == callCreate:
+		b.step(callModify, c)
+	case call == callMkdir, call == callMknod:
+		b.step(callAttrib, c)
 	}
 }
 

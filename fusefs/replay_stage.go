@@ -30,6 +30,9 @@ type cue struct {
 	// now is what the name leads to, or zero. If that changes, the step is called off.
 	now vfscore.Ino
 	was vfscore.Ino
+	// bold lets the step stage a name although a program may be using its node. The kernel then cuts
+	// the node off from the name: /proc shows an open file as deleted, and getcwd fails until the step ends.
+	bold bool
 }
 
 // An act is a step that is under way.
@@ -45,6 +48,8 @@ type act struct {
 	cleared atomic.Bool
 	// staged says that the announcer's last lookup of the name got an answer that was made for it.
 	staged atomic.Bool
+	// spared says that the step was called off because it was not bold.
+	spared atomic.Bool
 }
 
 // stage answers the announcer's requests, and passes all others on. Nothing that it does for the
@@ -66,11 +71,13 @@ func (s stage) Lookup(cancel <-chan struct{}, in *fuse.InHeader, name string, ou
 		return showGhost(out, lobby)
 	}
 	if a = s.actOf(in); a == nil {
+		s.replayer.audience.note(in)
 		return s.handler.Lookup(cancel, in, name, out)
 	}
 	at := place{s.ino(in.NodeId), name}
 	if at == a.at && a.call.isStaged() {
-		a.staged.Store(s.stands(a))
+		a.spared.Store(!a.bold && s.inodes.Holds(a.now))
+		a.staged.Store(!a.spared.Load() && s.stands(a))
 		if a.staged.Load() {
 			return s.stageEntry(a, out)
 		}

@@ -15,6 +15,7 @@ import (
 
 	"github.com/durafs/durafs/billyfs"
 	"github.com/durafs/durafs/fusefs"
+	"github.com/durafs/durafs/internal/expect"
 	"github.com/durafs/durafs/internal/testenv"
 	"github.com/durafs/durafs/vfscore"
 )
@@ -130,6 +131,31 @@ func TestAProgramStaysInAFolderWhoseCreationIsReplayed(t *testing.T) {
 	if path, err := os.Readlink(fmt.Sprint("/proc/self/fd/", fd)); path != m.path("d") {
 		t.Errorf("it is in %q: %v", path, err)
 	}
+}
+
+func TestWithoutAWatcherAnOpenFileKeepsItsPath(t *testing.T) {
+	m := newMount(t)
+	m.put(t, "f", "")
+	f, err := os.Open(m.path("f"))
+	ok(t, err)
+	defer f.Close()
+	m.put(t, "last", "")
+	inodes := m.view.Inodes()
+	last, err := inodes.Lookup(inodes.Root(), "last")
+	ok(t, err)
+	m.awaitReplay(t, last.Ino)
+	if path, err := os.Readlink(fmt.Sprint("/proc/self/fd/", f.Fd())); path != m.path("f") {
+		t.Errorf("its path is %q: %v", path, err)
+	}
+}
+
+// awaitReplay changes a file that the kernel does not know, until a replay has looked it up.
+func (m mounted) awaitReplay(t *testing.T, file vfscore.Ino) {
+	t.Helper()
+	expect.Eventually(t, "the replay", func() bool {
+		ok(t, second(m.view.Inodes().Write(file, []byte("x"), 0)))
+		return m.ws.Main().HeldElsewhere(file)
+	})
 }
 
 func TestWatchersSeeARestore(t *testing.T) {
