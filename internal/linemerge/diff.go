@@ -21,6 +21,18 @@ func diff(base, side []rune) []hunk {
 	a, b := newMarked(base), newMarked(side)
 	m := matching{work: workPerLine * (len(base) + len(side))}
 	m.match(a.all(), b.all())
+	return hunksOf(a, b)
+}
+
+// Changes takes two texts in which the lines that do not match are marked, and passes each change in order. One
+// that could stand in several places gets the place that git and GNU's diff give it.
+func Changes(base, side []rune, inBase, inSide []bool, change func(start, end, sideStart, sideEnd int)) {
+	for _, h := range hunksOf(&marked{base, inBase}, &marked{side, inSide}) {
+		change(h.start, h.end, h.sideStart, h.sideEnd)
+	}
+}
+
+func hunksOf(a, b *marked) []hunk {
 	a.slide(b)
 	b.slide(a)
 

@@ -43,6 +43,8 @@ func (n *namespace) command(name string, main program.Main) commands.CommandFunc
 			HasInput: func() bool { return hasInput(inv.Stdin) },
 			Files:    processFiles{n, ctx, inv}, Network: n.network,
 			Start: func(child program.Child) (int, error) { return start(ctx, inv, child) },
+
+			Fallback: func() int { return fallBack(ctx, inv, name) },
 		})
 		if exit != 0 {
 			return &commands.ExitError{Code: exit}

@@ -38,6 +38,8 @@ type Process struct {
 	Network http.RoundTripper
 	// Start runs a child to its end.
 	Start func(Child) (exit int, err error)
+	// Fallback hands the call to the tool that this one replaces, for an option that only that has. There must be one.
+	Fallback func() (exit int)
 }
 
 // A Child is a command that a tool runs. What it leaves out is the parent's, but for Stdin, which is then empty.
