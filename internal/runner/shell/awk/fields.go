@@ -121,8 +121,9 @@ func (s splitSetting) set(v value) {
 	case "FIELDWIDTHS":
 		in.splitter = in.byWidths(text)
 	default:
-		inLines, inParagraphs := in.bySeparator(text), in.bySeparator(text)
-		if len(text) == 1 && text != " " {
+		inLines := in.bySeparator(text)
+		inParagraphs := inLines
+		if len(text) == 1 && text != " " { // in a paragraph, a newline separates too
 			inParagraphs = in.byPattern("[\n\\" + strconv.FormatInt(int64(text[0]), 8) + "]")
 		}
 		in.splitter = func(spans []extent, text string) []extent {

@@ -41,7 +41,8 @@ type interpreter struct {
 	ascii  string
 	seed   float64
 	random *rand.Rand
-	warned map[string]bool
+	// warned has the unknown escapes that have been reported.
+	warned [256]bool
 }
 
 // A place is a line of a source.
@@ -66,7 +67,7 @@ type failure struct {
 func newInterpreter(p *program.Process, o options) *interpreter {
 	in := &interpreter{
 		options: o, p: p, rules: map[string][]statement{}, functions: map[string]*function{}, globals: map[string]*cell{},
-		streams: newStreams(p), patterns: map[patternKey]*regex.Regexp{}, warned: map[string]bool{},
+		streams: newStreams(p), patterns: map[patternKey]*regex.Regexp{},
 	}
 	define := func(name string, v value) *cell {
 		in.global(name).value = v

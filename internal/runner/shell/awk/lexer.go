@@ -210,9 +210,9 @@ func (in *interpreter) unescape(text string) string {
 		b, size := regex.Unescape(rest)
 		if size == 0 {
 			b, size = rest[0], 1
-			if warning := fmt.Sprintf("escape sequence `\\%c' treated as plain `%[1]c'", b); !strings.Contains("\\\"\n", rest[:1]) && !in.warned[warning] {
-				in.warned[warning] = true
-				in.warn("%s", warning)
+			if b != '\\' && b != '"' && b != '\n' && !in.warned[b] {
+				in.warned[b] = true
+				in.warn("escape sequence `\\%c' treated as plain `%[1]c'", b)
 			}
 		}
 		if rest[0] != '\n' {

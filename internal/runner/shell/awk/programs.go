@@ -56,7 +56,7 @@ func run(p *program.Process) int {
 
 func parseOptions(p *program.Process) (o options, exit int, done bool) {
 	hasProgram := false
-	add := func(s source) error {
+	add := func(s source) error { //nolint:unparam // it is the result of an option's function
 		o.sources, hasProgram = append(o.sources, s), hasProgram || !s.included
 		return nil
 	}
@@ -113,7 +113,7 @@ func plainOptions(args []string) (out []string) {
 		if option == "--" {
 			option, attached, _ = strings.Cut(args[0], "=")
 		}
-		if !strings.Contains(" -F -v -f -E -e -i -W --field-separator --assign --file --exec --source --include ", " "+option+" ") {
+		if !isOneOf(option, " -F -v -f -E -e -i -W --field-separator --assign --file --exec --source --include ") {
 			out, args = append(out, args[0]), args[1:]
 			continue
 		}

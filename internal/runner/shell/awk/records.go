@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"io"
 	"math"
+	"slices"
 )
 
 // A reader cuts a stream into records, by whatever RS is when each is asked for.
@@ -89,7 +90,7 @@ func (r *reader) findPattern(data []byte, pattern string, atEOF bool) (start, en
 		lead = []byte{0}
 	}
 	for size := 256; ; size *= 2 {
-		part := append(lead[:len(lead):len(lead)], data[:min(size, len(data))]...)
+		part := slices.Concat(lead, data[:min(size, len(data))])
 		whole := size >= len(data)
 		match := re.FindAt(part, len(lead))
 		for match != nil && match[0] == match[1] {
