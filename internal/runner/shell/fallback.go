@@ -16,10 +16,10 @@ func fallBack(ctx context.Context, inv *commands.Invocation, name string) int {
 	if err == nil {
 		return 0
 	}
-	exit := &commands.ExitError{Code: 2, Err: err}
-	errors.As(err, &exit)
-	if _, printed := commands.DiagnosticMessage(err); !printed && exit.Err != nil {
+	exit, ok := errors.AsType[*commands.ExitError](err)
+	if !ok {
 		fmt.Fprintf(inv.Stderr, "%s: %v\n", name, err)
+		return 2
 	}
 	return exit.Code
 }

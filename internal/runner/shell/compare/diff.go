@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -21,6 +22,8 @@ type differencer struct {
 	out printer
 	// typed has the options as they were given, which diff repeats above each pair from two folders.
 	typed string
+	// fromFile or toFile, if set, is compared with each operand.
+	fromFile, toFile string
 
 	brief, reportSame, asText, minimal bool
 	context                            int // lines round a change
@@ -61,9 +64,11 @@ func diffMain(p *program.Process) int {
 		return p.Fallback() // which has the rarer formats, such as ed's
 	case err != nil:
 		return p.Fail(trouble, "%v", err)
-	case len(operands) < 2:
+	case d.fromFile != "" && d.toFile != "":
+		return p.Fail(trouble, "--from-file and --to-file both specified")
+	case len(operands) < 2 && d.fromFile+d.toFile == "":
 		return p.Fail(trouble, "missing operand: give two files or folders to compare")
-	case len(operands) > 2:
+	case len(operands) > 2 && d.fromFile+d.toFile == "":
 		return p.Fail(trouble, "extra operand '%s'", operands[2])
 	case len(d.templates) > 0 && d.out.format != normalFormat:
 		return p.Fail(trouble, "conflicting output style options")
@@ -73,25 +78,43 @@ func diffMain(p *program.Process) int {
 	if flags.Changed("show-c-function") && d.out.format == normalFormat {
 		d.out.format, d.context = contextFormat, 3
 	}
-	return d.compareOperands(operands[0], operands[1])
+	if d.fromFile+d.toFile == "" {
+		return d.compareOperands(operands[0], operands[1])
+	}
+	status := same
+	for _, name := range operands {
+		status = max(status, d.compareOperands(cmp.Or(d.fromFile, name), cmp.Or(d.toFile, name)))
+	}
+	return status
 }
 
 // parse goes from one operand to the next, to tell them from the options.
 func (d *differencer) parse(flags *pflag.FlagSet) (operands []string, err error) {
 	flags.SetInterspersed(false)
 	for rest := d.Args; len(rest) > 0; {
-		if err := flags.Parse(rest); err != nil {
+		if err := flags.Parse(modernised(rest)); err != nil {
 			return nil, err
 		}
 		for _, option := range rest[:len(rest)-flags.NArg()] {
 			d.typed += " " + quoteWord(option)
 		}
-		if rest = flags.Args(); flags.ArgsLenAtDash() >= 0 || len(rest) == 0 {
+		if rest = rest[len(rest)-flags.NArg():]; flags.ArgsLenAtDash() >= 0 || len(rest) == 0 {
 			return append(operands, rest...), nil
 		}
 		operands, rest = append(operands, rest[0]), rest[1:]
 	}
 	return operands, nil
+}
+
+// modernised turns the old -u5 and -c5 into -U5 and -C5.
+func modernised(args []string) []string {
+	args = slices.Clone(args)
+	for i, arg := range args {
+		if letter := strings.TrimRight(arg, "0123456789"); letter != arg && (letter == "-u" || letter == "-c") {
+			args[i] = strings.ToUpper(arg)
+		}
+	}
+	return args
 }
 
 func (d *differencer) flags() *pflag.FlagSet {
@@ -104,6 +127,8 @@ func (d *differencer) flags() *pflag.FlagSet {
 	f.FuncP("show-function-line", "F", "", d.headings.add)
 	f.BoolFuncP("show-c-function", "p", "", func(string) error { return d.headings.add(`^[[:alpha:]$_]`) })
 
+	f.StringVar(&d.fromFile, "from-file", "", "")
+	f.StringVar(&d.toFile, "to-file", "", "")
 	f.BoolVarP(&d.recursive, "recursive", "r", false, "")
 	f.BoolVarP(&d.newFile, "new-file", "N", false, "")
 	f.BoolVarP(&d.newFirstFile, "unidirectional-new-file", "P", false, "")
@@ -162,6 +187,7 @@ func (d *differencer) formatFlags(f *pflag.FlagSet) {
 		}
 		return nil
 	})
+	f.BoolVarP(&d.out.initialTab, "initial-tab", "T", false, "")
 	d.templates.addFlags(f)
 	f.Uint16VarP(&d.columns.width, "width", "W", 130, "")
 	f.BoolVar(&d.columns.onlyChanges, "suppress-common-lines", false, "")

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/durafs/durafs/internal/runner/shell/program"
 )
 
 // An operand is one of two things that are compared.
@@ -185,6 +187,9 @@ func (d *differencer) list(o *operand) (entries map[string]fs.FileInfo, loops bo
 }
 
 func (d *differencer) compareFiles(a, b operand, found bool) (status int) {
+	if a.name == "-" && b.name == "-" && d.printsAllLines() {
+		return d.report(program.Unsupported("standard input on both sides"))
+	}
 	if a.name != b.name || d.printsAllLines() {
 		inA, errA := d.open(a)
 		inB, errB := d.open(b)

@@ -105,6 +105,8 @@ type printer struct {
 	w      io.Writer
 	format format
 	colour bool
+	// initialTab puts a tab after each mark, so that the text's own tabs line up.
+	initialTab bool
 }
 
 func (p printer) paint(colour, text string) string {
@@ -115,6 +117,9 @@ func (p printer) paint(colour, text string) string {
 }
 
 func (p printer) lines(colour, prefix string, texts ...string) {
+	if p.initialTab {
+		prefix = strings.TrimSuffix(prefix, " ") + "\t"
+	}
 	for _, text := range texts {
 		text, whole := strings.CutSuffix(text, "\n")
 		fmt.Fprintln(p.w, p.paint(colour, prefix+text))

@@ -26,6 +26,8 @@ type filePatch struct {
 	afterText bool
 	// notes say how the text had to be read.
 	notes []string
+	// cutShort says that the text ended within a line of its last hunk.
+	cutShort bool
 }
 
 // A side is the file before or after a patch.
@@ -99,6 +101,8 @@ func (r *parser) readHeaders() (p filePatch, found bool, err error) {
 		case isGit:
 			p = filePatch{git: true, afterText: r.next > start}
 			p.from.name, p.to.name = gitNames(strings.TrimPrefix(rest, "--git "))
+		case strings.HasPrefix(text, "@@") && (start > 0 || p.to.name != ""): // which would else pass for a comment
+			err = r.malformed(needsRanges)
 		case word == "Index:":
 			p.index = strings.TrimSpace(rest)
 		case word == "***", word == "---" && !starred && r.follows(indent+"+++ "):

@@ -13,7 +13,10 @@ var (
 	normalRanges  = regexp.MustCompile(`^(\d{1,9})(?:,(\d{1,9}))?([acd])(\d{1,9})(?:,(\d{1,9}))?\r?\n`)
 )
 
-const contextStars = "***************"
+const (
+	contextStars = "***************"
+	needsRanges  = "a hunk starts with @@ -LINE,COUNT +LINE,COUNT @@"
+)
 
 // hunkStarts says whether the next line, which is text after some indent, is a hunk's first.
 func (r *parser) hunkStarts(text, indent string) (format, bool) {
@@ -77,6 +80,7 @@ func (r *parser) readHunks(p *filePatch) error {
 		}
 		p.hunks = append(p.hunks, h)
 	}
+	p.cutShort = r.next == len(r.lines)-1 && r.peek() == ""
 	return nil
 }
 
@@ -93,7 +97,7 @@ func linesBefore(first, count int) int { return max(first-min(count, 1), 0) }
 func (r *parser) unifiedHunk() (h hunk, err error) {
 	m := unifiedRanges.FindStringSubmatch(strings.TrimRight(r.peek(), "\r\n"))
 	if m == nil {
-		return h, r.malformed("a hunk starts with @@ -LINE,COUNT +LINE,COUNT @@")
+		return h, r.malformed(needsRanges)
 	}
 	olds, news := number(m[2], 1), number(m[4], 1)
 	h = hunk{oldAt: linesBefore(number(m[1], 0), olds), newAt: linesBefore(number(m[3], 0), news), heading: m[5]}

@@ -47,12 +47,12 @@ func (t *patcher) replace(k *task, e *edit) (err error) {
 	if _, seen := t.before[k.result]; !seen && k.git {
 		t.before[k.result] = there
 	}
-	if (t.backup || e.inexact && !t.noMismatchBackup) && !t.written[k.result] {
-		backup := there
-		if there.info == nil && k.renames {
-			backup = k.old
+	moved := k.renames && k.input != k.result && !k.old.displaced
+	if t.backup || e.inexact && !t.noMismatchBackup {
+		if err = t.backUp(k.result, there); err == nil && moved {
+			err = t.backUp(k.input, k.old)
 		}
-		if err := t.put(k.result+t.suffix, backup.text, backup.mode()); err != nil {
+		if err != nil {
 			return err
 		}
 	}
@@ -68,10 +68,18 @@ func (t *patcher) replace(k *task, e *edit) (err error) {
 	default:
 		err = t.put(k.result, text, mode)
 	}
-	if err == nil && k.renames && k.input != k.result && !k.old.displaced {
+	if err == nil && moved {
 		err = t.remove(k.input)
 	}
 	return err
+}
+
+// backUp keeps what a file held before this call. For one that was not there, the backup is empty.
+func (t *patcher) backUp(name string, c content) error {
+	if t.written[name] {
+		return nil
+	}
+	return t.put(name+t.suffix, c.text, c.mode())
 }
 
 // mode is 0 for a file that is not there.
@@ -118,12 +126,15 @@ func (t *patcher) remove(name string) error {
 	if err := t.Files.Remove(t.path(name)); err != nil {
 		return fmt.Errorf("cannot remove %s: %w", quoteWord(name), err)
 	}
-	for dir := path.Dir(name); dir != "." && dir != "/"; dir = path.Dir(dir) {
-		if info, err := t.Files.Lstat(t.path(dir)); err != nil || !info.IsDir() || t.Files.Remove(t.path(dir)) != nil {
-			break
-		}
+	for dir := path.Dir(name); dir != "." && t.removeIfEmpty(dir); {
+		dir = path.Dir(dir)
 	}
 	return nil
+}
+
+func (t *patcher) removeIfEmpty(dir string) bool {
+	info, err := t.Files.Lstat(t.path(dir))
+	return err == nil && info.IsDir() && t.Files.Remove(t.path(dir)) == nil
 }
 
 // addTo starts a file afresh the first time, and then adds to it.
@@ -132,13 +143,17 @@ func (t *patcher) addTo(name, text string, perm fs.FileMode) error {
 		_, err := io.WriteString(t.Stdout, text)
 		return err
 	}
-	if info, err := t.Files.Lstat(t.path(name)); err == nil && !t.written[name] && !strings.HasPrefix(name, "/dev/") {
+	first := !t.written[name] && !strings.HasPrefix(name, "/dev/")
+	t.written[name] = true
+	if target, err := t.Files.Realpath(t.path(name)); err == nil && first && (name == t.output || name == t.rejects) {
+		name = target // a symlink is followed only if the user has named it
+	}
+	if info, err := t.Files.Lstat(t.path(name)); err == nil && first {
 		if info.Mode().IsRegular() {
 			return t.put(name, text, info.Mode())
 		}
-		return t.put(name, text, 0) // and not through a symlink
+		return t.put(name, text, 0)
 	}
-	t.written[name] = true
 	file, err := t.Files.OpenFile(t.path(name), os.O_WRONLY|os.O_CREATE|os.O_APPEND, perm)
 	if err == nil {
 		_, err = io.WriteString(file, text)

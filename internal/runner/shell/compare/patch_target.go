@@ -230,9 +230,6 @@ func (t *patcher) offerToReverse(k *task, why string) bool {
 }
 
 func (t *patcher) announce(k *task) {
-	if k.old.info != nil && k.old.info.Mode()&0o200 == 0 && t.output == "" {
-		t.say("File %s is read-only; trying to patch anyway\n", quoteWord(k.input))
-	}
 	verb, how, origin := "patching", "read", ""
 	if t.dryRun {
 		verb = "checking"
@@ -249,4 +246,7 @@ func (t *patcher) announce(k *task) {
 		origin = fmt.Sprintf(" (already renamed from %s)", k.from.name)
 	}
 	t.tell("%s file %s%s\n", verb, quoteWord(name), origin)
+	if k.cutShort {
+		t.say("patch unexpectedly ends in middle of line\n")
+	}
 }
