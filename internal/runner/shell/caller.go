@@ -18,8 +18,6 @@ type caller struct {
 	// folder of PATH, and fills those with command stubs, which must not happen to the workspace. Its next
 	// step is a Realpath, which clears this.
 	layingOut atomic.Bool
-	// show, if set, changes the entries of a folder that a tool walks. Nil hides one.
-	show func(fs.DirEntry) fs.DirEntry
 }
 
 type callerKey struct{}

@@ -18,16 +18,6 @@ func mend(stock *commands.Registry, name string) commands.CommandFunc {
 	cmd, _ := stock.Lookup(name)
 	run := func(ctx context.Context, inv *commands.Invocation) error { return commands.RunCommand(ctx, cmd, inv) }
 	switch name {
-	case "find":
-		return mendFind(run)
-	case "grep":
-		return mendGrep(cmd)
-	case "egrep":
-		return withArgs(mend(stock, "grep"), "-E")
-	case "fgrep":
-		return withArgs(mend(stock, "grep"), "-F")
-	case "xargs":
-		return mendXargs(cmd)
 	case "timeout":
 		return mendTimeout(run)
 	case "bash":
@@ -133,16 +123,6 @@ func lastIndex(args []string, operand string) int {
 		i--
 	}
 	return i
-}
-
-// mendXargs runs nothing for -I without input. gbash's runs the command once, with "" for the placeholder.
-func mendXargs(xargs commands.Command) commands.CommandFunc {
-	return func(ctx context.Context, inv *commands.Invocation) error {
-		if parsed := peek(inv, xargs.(commands.SpecProvider).Spec()); parsed != nil && (parsed.Has("replace") || parsed.Has("replace-posix")) {
-			inv.Args = slices.Insert(inv.Args, 0, "-r")
-		}
-		return commands.RunCommand(ctx, xargs, inv)
-	}
 }
 
 // mendTimeout drops the line that gbash adds when the time is up.

@@ -113,19 +113,13 @@ func (n *namespace) list(name string) ([]fs.FileInfo, error) {
 
 func (n *namespace) ReadDir(ctx context.Context, name string) ([]fs.DirEntry, error) {
 	infos, err := n.list(name)
-	show := callerOf(ctx).show
 	var entries []fs.DirEntry
 	for _, info := range infos {
 		entry := fs.FileInfoToDirEntry(info)
 		if entry.Type() == fs.ModeSymlink && callerOf(ctx).inv == nil && expandsGlobStar(ctx) {
 			entry = leaf{entry}
 		}
-		if show != nil {
-			entry = show(entry)
-		}
-		if entry != nil {
-			entries = append(entries, entry)
-		}
+		entries = append(entries, entry)
 	}
 	return entries, err
 }

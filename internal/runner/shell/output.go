@@ -72,6 +72,16 @@ func (o *output) UnderlyingWriter() io.Writer {
 	}
 }
 
+// redirectPath returns the path of the file that a tool's output goes to, or "".
+func redirectPath(stdout io.Writer) string {
+	if o, ok := stdout.(*output); ok {
+		if file, ok := o.UnderlyingWriter().(interface{ RedirectPath() string }); ok {
+			return file.RedirectPath()
+		}
+	}
+	return ""
+}
+
 // messages is a tool's standard error, kept in order with its output.
 type messages struct {
 	w      io.Writer

@@ -39,7 +39,7 @@ func (n *namespace) command(name string, main program.Main) commands.CommandFunc
 	return func(ctx context.Context, inv *commands.Invocation) error {
 		exit := main(&program.Process{
 			Ctx: ctx, Name: name, Args: inv.Args, Env: inv.Env, Dir: inv.Cwd, Umask: fs.ModePerm &^ callerOf(ctx).mask(fs.ModePerm),
-			Stdin: inv.Stdin, Stdout: inv.Stdout, Stderr: inv.Stderr,
+			Stdin: inv.Stdin, Stdout: inv.Stdout, Stderr: inv.Stderr, OutputFile: redirectPath(inv.Stdout),
 			HasInput: func() bool { return hasInput(inv.Stdin) },
 			Files:    processFiles{n, ctx, inv}, Network: n.network,
 			Start: func(child program.Child) (int, error) { return start(ctx, inv, child) },

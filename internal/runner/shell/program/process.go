@@ -33,7 +33,9 @@ type Process struct {
 	Stdout, Stderr io.Writer
 	// HasInput says whether Stdin is a pipe or a file, and not /dev/null. It may wait for the first byte.
 	HasInput func() bool
-	Files    Files
+	// OutputFile is the path that Stdout is redirected to, if any.
+	OutputFile string
+	Files      Files
 	// Network makes requests to the domains that the backend allows. It follows no redirect.
 	Network http.RoundTripper
 	// Start runs a child to its end.
