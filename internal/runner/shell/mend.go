@@ -43,13 +43,6 @@ func unsupported(format string, args ...any) error {
 	return fmt.Errorf("the shell backend does not support %s; write it another way, or use the native backend", fmt.Sprintf(format, args...))
 }
 
-func withArgs(run commands.CommandFunc, first ...string) commands.CommandFunc {
-	return func(ctx context.Context, inv *commands.Invocation) error {
-		inv.Args = slices.Concat(first, inv.Args)
-		return run(ctx, inv)
-	}
-}
-
 // mendPaths stops a tool that changes files from taking one path for another. gbash cleans a path as text,
 // so "" is the working folder, and file/ is file, and link/.. is the link's own folder.
 func mendPaths(name string, run commands.CommandFunc) commands.CommandFunc {
@@ -103,26 +96,6 @@ func mendRandom(name string, run commands.CommandFunc) commands.CommandFunc {
 		}
 		return run(ctx, inv)
 	}
-}
-
-// peek parses a command line as gbash will. It returns nil for a bad one, which the command then reports.
-func peek(inv *commands.Invocation, spec commands.CommandSpec) *commands.ParsedCommand {
-	quiet := *inv
-	quiet.Stderr = io.Discard
-	parsed, _, err := commands.ParseCommandSpec(&quiet, &spec)
-	if err != nil {
-		return nil
-	}
-	return parsed
-}
-
-// lastIndex finds an operand that peek gave. An earlier match may be an option's value.
-func lastIndex(args []string, operand string) int {
-	i := len(args) - 1
-	for args[i] != operand {
-		i--
-	}
-	return i
 }
 
 // mendTimeout drops the line that gbash adds when the time is up.
