@@ -6,6 +6,8 @@ import (
 	"io/fs"
 	"maps"
 	"path"
+	"strings"
+	"syscall"
 
 	"github.com/ewhauser/gbash/commands"
 
@@ -42,7 +44,7 @@ func (n *namespace) command(name string, main program.Main) commands.CommandFunc
 			Stdin: inv.Stdin, Stdout: inv.Stdout, Stderr: inv.Stderr, OutputFile: redirectPath(inv.Stdout),
 			HasInput: func() bool { return hasInput(inv.Stdin) },
 			Files:    processFiles{n, ctx, inv}, Network: n.network,
-			Start: func(child program.Child) (int, error) { return start(ctx, inv, child) },
+			Start: func(child program.Child) (int, error) { return n.start(ctx, inv, child) },
 
 			Fallback: func() int { return fallBack(ctx, inv, name) },
 		})
@@ -53,10 +55,13 @@ func (n *namespace) command(name string, main program.Main) commands.CommandFunc
 	}
 }
 
-func start(ctx context.Context, inv *commands.Invocation, child program.Child) (int, error) {
+func (n *namespace) start(ctx context.Context, inv *commands.Invocation, child program.Child) (int, error) {
 	dir := cmp.Or(child.Dir, inv.Cwd)
 	if !path.IsAbs(dir) {
 		dir = path.Join(inv.Cwd, dir)
+	}
+	if err := lookUp(processFiles{n, ctx, inv}, child.Args[0], dir, inv.Env["PATH"]); err != nil {
+		return 0, err
 	}
 	if child.Stdin == nil {
 		child.Stdin = noInput{}
@@ -67,11 +72,30 @@ func start(ctx context.Context, inv *commands.Invocation, child program.Child) (
 		Command: child.Args, WorkDir: dir, Env: env, ReplaceEnv: true,
 		Stdin: child.Stdin, Stdout: child.Stdout, Stderr: child.Stderr,
 	})
-	switch {
-	case err != nil:
+	if err != nil {
 		return 0, err
-	case result.CommandNotFound:
-		return 0, program.ErrNotFound
 	}
 	return result.ExitCode, nil
+}
+
+// lookUp says why a command cannot start, which gbash would give only as an exit status that the command might too.
+func lookUp(files program.Files, name, dir, searchPath string) error {
+	folders := strings.Split(cmp.Or(searchPath, "/bin"), ":")
+	if strings.Contains(name, "/") {
+		folders = []string{""}
+	}
+	failure := program.ErrNotFound
+	for _, folder := range folders {
+		candidate := path.Join(folder, name)
+		if !path.IsAbs(candidate) {
+			candidate = dir + "/" + candidate
+		}
+		if info, err := files.Stat(candidate); err == nil && name != "" {
+			if !info.IsDir() && info.Mode()&0o111 != 0 {
+				return nil
+			}
+			failure = fail(name, syscall.EACCES)
+		}
+	}
+	return failure
 }

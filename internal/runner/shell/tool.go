@@ -90,6 +90,9 @@ func (t tool) runAlone(ctx context.Context, inv *commands.Invocation) error {
 // ExitError, and prints the cause of few of those.
 func report(name string, err error, stderr *messages) *commands.ExitError {
 	exit := &commands.ExitError{Code: 1, Err: err}
+	if slices.Contains([]string{"grep", "egrep", "fgrep", "rg", "diff", "cmp"}, name) { // for these, 1 is an answer
+		exit.Code = 2
+	}
 	errors.As(err, &exit)
 	if _, printed := commands.DiagnosticMessage(err); !printed && exit.Err != nil && !stderr.used.Load() {
 		if failure := (*osError)(nil); errors.As(err, &failure) {

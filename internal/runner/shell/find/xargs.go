@@ -52,6 +52,9 @@ func xargs(p *program.Process) int {
 	if d.maxProcs < 0 || d.maxChars < 1 {
 		return p.Fail(1, "the value for -P must be at least 0, and that for -s at least 1")
 	}
+	if d.overruled {
+		p.Warn("warning: the options -I, -L and -n are mutually exclusive; only the last counts")
+	}
 	if d.showsLimits {
 		fmt.Fprintf(p.Stderr, "Size of command buffer we are actually using: %d\n", d.maxChars)
 	}

@@ -14,6 +14,7 @@ type xargsOptions struct {
 	// At most one of these is set: the last that was given.
 	placeholder       string
 	maxLines, maxArgs int
+	overruled         bool
 
 	maxChars, maxProcs                     int
 	delimiter, last, file, slotName        string
@@ -79,9 +80,11 @@ func (o *xargsOptions) setDelimiter(text string) error {
 }
 
 func (o *xargsOptions) setPlaceholder(text string) error {
-	if o.placeholder, o.maxLines, o.maxArgs = text, 0, 0; text == "" {
+	if text == "" {
 		return errors.New("it is empty")
 	}
+	o.overruled = o.overruled || o.maxLines+o.maxArgs > 0
+	o.placeholder, o.maxLines, o.maxArgs = text, 0, 0
 	return nil
 }
 
@@ -93,6 +96,7 @@ func (o *xargsOptions) setCount(count *int, text string) error {
 	case n == 1 && count == &o.maxArgs && o.placeholder != "": // which is what -I does
 		return nil
 	}
+	o.overruled = o.overruled || o.placeholder != "" || o.maxLines+o.maxArgs > *count
 	o.placeholder, o.maxLines, o.maxArgs = "", 0, 0
 	*count = n
 	return nil

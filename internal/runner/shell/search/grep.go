@@ -41,7 +41,9 @@ type grep struct {
 func grepWith(first ...string) program.Main {
 	return func(p *program.Process) int {
 		g := &grep{p: p, engine: engine{eol: '\n', before: -1, after: -1}, context: -1, syntaxes: map[regex.Syntax]bool{}}
-		g.out = printer{w: p.Stdout, engine: &g.engine, selectedMark: ":", contextMark: "-", separates: true, terse: true}
+		g.out = printer{
+			w: p.Stdout, engine: &g.engine, newline: "\n", selectedMark: ":", contextMark: "-", separates: true, terse: true,
+		}
 		g.walker = walker{p: p, maxDepth: math.MaxInt, file: g.searchFound, fail: g.fail}
 		flags := p.Flags()
 		g.declare(options{flags})

@@ -17,6 +17,8 @@ type printer struct {
 	w      io.Writer
 	engine *engine
 	colors palette
+	// newline ends the lines that do not come from a file.
+	newline string
 	// What stands before a line:
 	names, numbers, columns, offsets bool
 	// headings puts a file's name above its lines. nulAfterName puts a NUL in place of whatever would follow a name.
@@ -67,7 +69,7 @@ func (p *printer) flush() bool {
 }
 
 func (p *printer) printName() {
-	p.addName("\n", color{})
+	p.addName(p.newline, color{})
 	p.flush()
 }
 
@@ -75,7 +77,7 @@ func (p *printer) printCount(count int) {
 	if p.names {
 		p.addName(":", p.colors.separator)
 	}
-	p.add(color{}, strconv.Itoa(count)+"\n")
+	p.add(color{}, strconv.Itoa(count)+p.newline)
 	p.flush()
 }
 
@@ -97,10 +99,10 @@ func (p *printer) separate(number int) {
 	switch {
 	case !p.printed:
 	case p.next == 0 && p.headings:
-		p.add(color{}, "\n")
+		p.add(color{}, p.newline)
 	case p.separates && (p.next == 0 || p.next != number):
 		p.add(p.colors.separator, p.groupSeparator)
-		p.add(color{}, "\n")
+		p.add(color{}, p.newline)
 	}
 	p.printed = true
 }
@@ -116,7 +118,7 @@ type piece struct {
 // show is a sink.
 func (p *printer) show(l *line, selected bool) bool {
 	if p.separate(l.number); p.next == 0 && p.headings && p.names {
-		p.addName("\n", color{})
+		p.addName(p.newline, color{})
 	}
 	p.next = l.number + p.linesEnded(l.text) + 1
 	whole := piece{text: l.text, number: l.number, offset: l.offset, selected: selected}

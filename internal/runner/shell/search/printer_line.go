@@ -26,6 +26,9 @@ func (p *printer) addLine(l piece) {
 	} else {
 		p.addText(l.text, l.matches)
 	}
+	if p.onlyMatches && p.engine.pattern.dropsReturn {
+		p.pending = append(p.pending, '\r')
+	}
 	p.pending = append(p.pending, p.engine.eol)
 	if len(p.pending) > 64<<10 {
 		p.flush()

@@ -104,6 +104,12 @@ func (r *rg) settleMode() {
 
 func (r *rg) settleLines() {
 	out := &r.out
+	if out.newline = string(r.eol); r.crlf {
+		out.newline = "\r\n"
+	}
+	if r.listsFiles {
+		out.newline = "\n"
+	}
 	if r.passthru {
 		r.before, r.after = 0, 0
 	}

@@ -83,7 +83,11 @@ func (r *rg) declareLines(o options) {
 	o.FuncP("max-columns", "M", "omit lines of more than this `number` of bytes", amount(&out.maxColumns))
 	o.toggle(&out.previews, "max-columns-preview", "", "print the start of an omitted line")
 	o.Func("color", "`when` to use colors", choice(&r.colored, map[string]bool{"always": true, "ansi": true, "never": false, "auto": false}))
-	o.on("pretty", "p", "use colors, headings and line numbers", func() { r.colored, out.headings, out.numbers = true, true, true })
+	o.on("pretty", "p", "use colors, headings and line numbers", func() {
+		terminal := r.p.Env["TERM"]
+		_, plain := r.p.Env["NO_COLOR"]
+		r.colored, out.headings, out.numbers = terminal != "" && terminal != "dumb" && !plain, true, true
+	})
 
 	o.FuncP("after-context", "A", "print this `number` of lines after each", r.setContext(&r.after))
 	o.FuncP("before-context", "B", "print this `number` of lines before each", r.setContext(&r.before))
