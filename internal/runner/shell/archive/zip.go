@@ -74,11 +74,12 @@ func runZip(p *program.Process) int {
 
 func (z *zipRun) update(name string, operands []string) int {
 	old, file, err := openZip(z.p.Files, name)
-	if errors.Is(err, fs.ErrNotExist) {
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
 		old = &zip.Reader{}
-	} else if err != nil {
+	case err != nil:
 		return z.p.Fail(zipDamaged, "%s: %v", name, err)
-	} else {
+	default:
 		defer file.Close()
 		resolved, _ := z.p.Files.Realpath(name) // it was just opened
 		z.archive.paths = []string{resolved}

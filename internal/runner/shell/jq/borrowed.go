@@ -11,7 +11,7 @@ import (
 // borrowed are the builtins that gojq runs for us, by their number of arguments. None takes or makes an object.
 var borrowed = [...]string{
 	`utf8bytelength explode implode ascii_downcase ascii_upcase ltrim rtrim trim toboolean
-	now gmtime localtime mktime infinite nan isinfinite isnan isnormal isfinite
+	now gmtime localtime infinite nan isinfinite isnan isnormal isfinite
 	floor ceil round trunc rint nearbyint fabs sqrt cbrt significand frexp modf
 	exp exp2 exp10 expm1 log log2 log10 log1p logb lgamma tgamma erf erfc j0 j1 y0 y1
 	sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh`,
@@ -21,7 +21,7 @@ var borrowed = [...]string{
 }
 
 func borrowedFunctions() map[string]function {
-	all := map[string]function{}
+	all := map[string]function{"_mktime/0": borrow("mktime", nil)}
 	for arity, names := range borrowed {
 		for name := range strings.FieldsSeq(names) {
 			all[signature(name, arity)] = borrow(name, []string{"$a", "$b", "$c"}[:arity])

@@ -140,6 +140,7 @@ def split($separator):
 def ltrimstr($prefix): if startswith($prefix)? // false then .[$prefix | length:] end;
 def rtrimstr($suffix): if endswith($suffix)? // false then .[:length - ($suffix | length)] end;
 def trimstr($affix): ltrimstr($affix) | rtrimstr($affix);
+def mktime: _mktime | floor;
 def todateiso8601: strftime("%Y-%m-%dT%H:%M:%SZ");
 def fromdateiso8601: strptime("%Y-%m-%dT%H:%M:%S%z") | mktime;
 def todate: todateiso8601;

@@ -1,7 +1,6 @@
 package jq
 
 import (
-	"encoding/base32"
 	"encoding/base64"
 	"net/url"
 	"strings"
@@ -52,15 +51,11 @@ func formats() map[string]function {
 		"@html":    encoding(html.Replace),
 		"@uri":     encoding(func(s string) string { return strings.ReplaceAll(url.QueryEscape(s), "+", "%20") }),
 		"@base64":  encoding(func(s string) string { return base64.StdEncoding.EncodeToString([]byte(s)) }),
-		"@base32":  encoding(func(s string) string { return base32.StdEncoding.EncodeToString([]byte(s)) }),
 		"@urid":    decoding("uri", func(s string) ([]byte, error) { s, err := url.PathUnescape(s); return []byte(s), err }),
 		"@base64d": decoding("base64", func(s string) ([]byte, error) { return base64.RawStdEncoding.DecodeString(unpadded(s)) }),
-		"@base32d": decoding("base32", func(s string) ([]byte, error) {
-			return base32.StdEncoding.WithPadding(base32.NoPadding).DecodeString(unpadded(s))
-		}),
-		"@csv": row("csv", ",", func(s string) string { return `"` + strings.ReplaceAll(s, `"`, `""`) + `"` }),
-		"@tsv": row("tsv", "\t", tsv.Replace),
-		"@sh":  unary(shellWords),
+		"@csv":     row("csv", ",", func(s string) string { return `"` + strings.ReplaceAll(s, `"`, `""`) + `"` }),
+		"@tsv":     row("tsv", "\t", tsv.Replace),
+		"@sh":      unary(shellWords),
 	}
 	all["format/1"] = binary(func(v, name any) (any, error) {
 		if format, ok := all["@"+toString(name)]; ok {
