@@ -41,6 +41,8 @@ require github.com/dlclark/regexp2/v2 v2.13.3
 
 require github.com/ulikunitz/xz v0.5.17
 
+require github.com/felixge/httpsnoop v1.1.0
+
 require (
 	dario.cat/mergo v1.0.0 // indirect
 	github.com/BurntSushi/toml v1.6.0

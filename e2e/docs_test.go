@@ -12,6 +12,8 @@ import (
 	"testing"
 
 	"github.com/getkin/kin-openapi/openapi3"
+
+	"github.com/durafs/durafs/internal/api"
 )
 
 var updateDocs = flag.Bool("update", false, "write the generated pages, and the real output of the guides' commands")
@@ -61,11 +63,12 @@ fields of their JSON.
 
 func TestDocsListEveryRoute(t *testing.T) {
 	t.Parallel()
-	spec, err := openapi3.NewLoader().LoadFromFile("../internal/api/openapi.yaml")
+	spec, err := openapi3.NewLoader().LoadFromData([]byte(api.OpenAPI()))
 	must(t, err)
 	page := `# Routes
 
-This page is generated from [` + "`openapi.yaml`" + `](../../internal/api/openapi.yaml), which also has the fields of every body and answer.
+This page is generated from the OpenAPI file, which also has the fields of every body and answer. A server gives
+that file at ` + "`/v1/openapi.yaml`" + `, and [its parts](../../internal/api/openapi) are in the source.
 [The HTTP API](http.md) explains requests and errors, and lists the routes that only the daemon's own user can call.
 Parameters in bold are required.
 

@@ -72,3 +72,12 @@ func (e *refined) Unwrap() error { return e.general }
 func isAny(err error, targets ...error) bool {
 	return slices.ContainsFunc(targets, func(target error) bool { return errors.Is(err, target) })
 }
+
+// absent is [fs.ErrNotExist] for something that is not a file.
+type absent struct{ what, text string }
+
+func (e *absent) Error() string { return e.text }
+func (e *absent) Unwrap() error { return fs.ErrNotExist }
+
+// Missing says what kind of thing is not there.
+func (e *absent) Missing() string { return e.what }

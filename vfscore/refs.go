@@ -35,6 +35,11 @@ func (r Ref) String() string {
 	return kind + " " + name
 }
 
+func (r Ref) kind() string {
+	kind, _ := r.key()
+	return kind
+}
+
 // key returns where the ref is stored. A snapshot whose name was taken is stored as NAME@BRANCH.
 func (r Ref) key() (kind, name string) {
 	if r.Snapshot == "" {
@@ -74,7 +79,7 @@ func find(r store.Reader, ref Ref) (store.Ref, error) {
 		found = found && originOf(row) == Ref{Branch: ref.Branch}
 	}
 	if err == nil && !found {
-		err = &refined{"there is no " + ref.String(), fs.ErrNotExist}
+		err = &absent{ref.kind(), "there is no " + ref.String()}
 	}
 	return row, err
 }
@@ -122,7 +127,7 @@ func (w *Workspace) Origin(ref Ref) (branch string, err error) {
 		born := int64(store.End)
 		for err == nil && branch == "" {
 			if row.Origin == "" {
-				return &refined{ref.String() + " was not forked from another", fs.ErrNotExist}
+				return &absent{"branch", ref.String() + " was not forked from another"}
 			}
 			origin := originOf(row)
 			if row.Born > 0 { // a checkpoint's is no revision
@@ -130,7 +135,7 @@ func (w *Workspace) Origin(ref Ref) (branch string, err error) {
 			}
 			row, err = find(r, origin)
 			if errors.Is(err, fs.ErrNotExist) || row.Born >= born {
-				return &refined{ref.String() + " came from " + origin.String() + ", which has been deleted", fs.ErrNotExist}
+				return &absent{"branch", ref.String() + " came from " + origin.String() + ", which has been deleted"}
 			}
 			if row.Kind == store.KindBranch {
 				branch = row.Name

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io/fs"
 	"slices"
 	"strconv"
 	"strings"
@@ -172,7 +171,7 @@ func (w *Workspace) Undelete(branch, as string) error {
 			}
 			rows = slices.DeleteFunc(rows, func(row store.Ref) bool { return deletedOf(row).Name != branch })
 			if len(rows) == 0 {
-				return &refined{"no deleted branch " + branch + " is kept: 'durafs log --deleted' lists those that are", fs.ErrNotExist}
+				return &absent{"branch", "no deleted branch " + branch + " is kept: 'durafs log --deleted' lists those that are"}
 			}
 			if err := checkFree(tx.Reader, store.KindBranch, as); err != nil {
 				return err

@@ -3,7 +3,6 @@ package vfscore
 import (
 	"context"
 	"errors"
-	"io/fs"
 	"slices"
 
 	"github.com/durafs/durafs/vfscore/internal/store"
@@ -56,9 +55,9 @@ func (b *takingBack) find(r store.Reader, branch store.Ref) (before, after store
 	case err != nil:
 		return before, after, err
 	case i < 0 && b.redo:
-		return before, after, &refined{"there is nothing to redo: no undo is still in effect", fs.ErrNotExist}
+		return before, after, &absent{"checkpoint", "there is nothing to redo: no undo is still in effect"}
 	case i < 0:
-		return before, after, &refined{"there is nothing to undo: no apply is still in effect, or its checkpoint has expired", fs.ErrNotExist}
+		return before, after, &absent{"checkpoint", "there is nothing to undo: no apply is still in effect, or its checkpoint has expired"}
 	case i > 0:
 		after = points[i-1]
 	}

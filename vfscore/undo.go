@@ -61,7 +61,7 @@ func (w *Workspace) Undo(ctx context.Context, branch string, alike Alike, paths 
 		if len(paths) > 0 {
 			where = " at " + strings.Join(paths, ", ")
 		}
-		return Reverted{}, &refined{"there is nothing to undo: " + u.tree.ref.String() + " has no earlier checkpoint that differs from it" + where, fs.ErrNotExist}
+		return Reverted{}, &absent{"checkpoint", "there is nothing to undo: " + u.tree.ref.String() + " has no earlier checkpoint that differs from it" + where}
 	})
 }
 
@@ -71,7 +71,7 @@ func (w *Workspace) Redo(ctx context.Context, branch string, alike Alike) (Rever
 	return w.travel(ctx, branch, alike, func(u *undoing) (Reverted, error) {
 		i := slices.IndexFunc(u.points, func(p store.Checkpoint) bool { return p.Undone && p.Reached != 0 })
 		if i < 0 {
-			return Reverted{}, &refined{"there is nothing to redo: " + u.tree.ref.String() + " has no undo that is still in effect", fs.ErrNotExist}
+			return Reverted{}, &absent{"checkpoint", "there is nothing to redo: " + u.tree.ref.String() + " has no undo that is still in effect"}
 		}
 		to := u.points[i]
 		_, changed, err := u.plan(to.Reached, nil)

@@ -42,6 +42,8 @@ const (
 type Error struct {
 	Code    Code           `json:"code"`
 	Message rawtext.String `json:"message"`
+	// Missing says what is not there, with CodeNotFound and CodeNoWorkspace: "file", "branch", "run" and so on.
+	Missing string `json:"missing,omitempty"`
 }
 
 func (e *Error) Error() string { return string(e.Message) }
@@ -49,6 +51,22 @@ func (e *Error) Error() string { return string(e.Message) }
 // Errorf returns an Error with a formatted message.
 func Errorf(code Code, format string, args ...any) error {
 	return &Error{Code: code, Message: rawtext.String(fmt.Sprintf(format, args...))}
+}
+
+// Missing returns an Error of CodeNotFound, which says what kind of thing is not there.
+func Missing(what, format string, args ...any) error {
+	return &Error{Code: CodeNotFound, Missing: what, Message: rawtext.String(fmt.Sprintf(format, args...))}
+}
+
+// MissingOf returns what an error of CodeNotFound says is not there. Those of other packages say it by a method.
+func MissingOf(err error) string {
+	var says interface{ Missing() string }
+	if e, ok := errors.AsType[*Error](err); ok {
+		return e.Missing
+	} else if errors.As(err, &says) {
+		return says.Missing()
+	}
+	return "file"
 }
 
 // CodeOf returns the code of an Error, or the one that fits an error of the standard library.

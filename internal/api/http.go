@@ -1,7 +1,5 @@
 package api
 
-import _ "embed"
-
 // MaxJSONBody is the largest JSON request. It has room for a system's certificate authorities.
 const MaxJSONBody = 4 << 20
 
@@ -16,7 +14,12 @@ const (
 // ErrorTrailer holds the Error of an answer that failed after it began.
 const ErrorTrailer = "Durafs-Error"
 
-// OpenAPI describes the routes, in YAML.
-//
-//go:embed openapi.yaml
-var OpenAPI string
+// The headers of answers.
+const (
+	// CursorHeader has the cursor of a list's next page.
+	CursorHeader = "Durafs-Cursor"
+	// WarningHeader names the parameters that a route has ignored.
+	WarningHeader = "Durafs-Warning"
+	// RequestIDHeader finds a request in the access log. A client may choose it.
+	RequestIDHeader = "X-Request-Id"
+)

@@ -14,6 +14,7 @@ import (
 
 func (a *app) serveCommand() *cobra.Command {
 	opts := daemon.Options{Version: version(), Logger: slog.New(slog.NewTextHandler(os.Stderr, nil))}
+	var jsonLog, accessLog bool
 	cmd := &cobra.Command{
 		Use:   "serve",
 		Short: "Run the daemon in the foreground",
@@ -44,6 +45,12 @@ over once that lease has ended.`,
 			if opts.Remote.CertFile != "" && opts.Remote.Listen == "" {
 				return usagef("a certificate is for TCP: add --listen")
 			}
+			if jsonLog {
+				opts.Logger = slog.New(slog.NewJSONHandler(os.Stderr, nil))
+			}
+			if accessLog {
+				opts.Remote.AccessLog = opts.Logger
+			}
 			if err := completeReplica(&opts); err != nil {
 				return err
 			}
@@ -53,6 +60,8 @@ over once that lease has ended.`,
 	cmd.Flags().StringVar(&opts.Remote.Listen, "listen", "", "also serve the API on this `HOST:PORT`")
 	cmd.Flags().StringVar(&opts.Remote.CertFile, "tls-cert", "", "serve HTTPS with the certificate in this PEM `file`")
 	cmd.Flags().StringVar(&opts.Remote.KeyFile, "tls-key", "", "the PEM `file` with the certificate's key")
+	cmd.Flags().BoolVar(&accessLog, "access-log", false, "log each request that comes over the network")
+	cmd.Flags().BoolVar(&jsonLog, "log-json", false, "write the log as one JSON object on each line")
 	addReplicaFlags(cmd, &opts.Replica)
 	cmd.MarkFlagsRequiredTogether("tls-cert", "tls-key")
 	cmd.Flags().BoolVar(&opts.Background, launch.BackgroundFlag, false, "")

@@ -33,6 +33,8 @@ type Remote struct {
 	CertFile, KeyFile string
 	// Token, if set, is one more token, which may read and write every workspace.
 	Token string
+	// AccessLog, unless it is nil, gets a line for each request.
+	AccessLog *slog.Logger
 }
 
 // listenRemote opens the TCP port. It comes before all else, so that a mistake
@@ -78,7 +80,7 @@ func (d *daemon) findToken(secret string) (tokens.Token, error) {
 // serveRemote serves until stop is called, which lets the last answers out.
 func (d *daemon) serveRemote(ctx context.Context, listener net.Listener) (stop func()) {
 	tcp := &http.Server{
-		Handler:           server.NewRemoteHandler(d, (&mcp.HTTP{Version: d.opts.Version}).Serve, d.findToken),
+		Handler:           server.LogAccess(server.NewRemoteHandler(d, (&mcp.HTTP{Version: d.opts.Version}).Serve, d.findToken), d.opts.Remote.AccessLog),
 		ReadHeaderTimeout: 10 * time.Second,
 		IdleTimeout:       time.Minute,
 		MaxHeaderBytes:    64 << 10,

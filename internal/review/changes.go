@@ -92,7 +92,7 @@ func (c *changes) setNamed(paths []string) error {
 			return err
 		}
 		if now.Kind == 0 {
-			return api.Errorf(api.CodeNotFound, "the tree neither has nor has removed %s: give paths from its root, without patterns", rawtext.Name(name))
+			return api.Missing("file", "the tree neither has nor has removed %s: give paths from its root, without patterns", rawtext.Name(name))
 		}
 		c.named = append(c.named, clean)
 	}

@@ -158,7 +158,7 @@ func (c Config) Backend(id string) (Spec, error) {
 	id = cmp.Or(id, c.DefaultBackend)
 	s, found := c.Backends[id]
 	if !found {
-		return s, missing("there is no backend %.70q: 'durafs backends' lists them", id)
+		return s, missing("backend", "there is no backend %.70q: 'durafs backends' lists them", id)
 	}
 	return s, nil
 }

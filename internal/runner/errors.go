@@ -30,6 +30,15 @@ func invalid(format string, args ...any) error {
 	return kinded{fmt.Sprintf(format, args...), fs.ErrInvalid}
 }
 
-func missing(format string, args ...any) error {
-	return kinded{fmt.Sprintf(format, args...), fs.ErrNotExist}
+// absent is the error for a run or a backend that does not exist.
+type absent struct {
+	kinded
+	what string
+}
+
+// Missing is for api.MissingOf.
+func (a absent) Missing() string { return a.what }
+
+func missing(what, format string, args ...any) error {
+	return absent{kinded{fmt.Sprintf(format, args...), fs.ErrNotExist}, what}
 }

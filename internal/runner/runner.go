@@ -242,7 +242,7 @@ func (r *Runner) Find(ws *vfscore.Workspace, id int64) (*Run, error) {
 	all, tail, err := recorded(ws, id)
 	record, found := all[id]
 	if err == nil && !found {
-		err = missing("there is no run %d, or it is not among the last %d: 'durafs runs' lists them", id, keptRuns)
+		err = missing("run", "there is no run %d, or it is not among the last %d: 'durafs runs' lists them", id, keptRuns)
 	}
 	if err != nil {
 		return nil, err

@@ -51,10 +51,13 @@ type Right int
 
 // The rights, from the greatest to the least.
 const (
-	Host   Right = iota // no token has it: the route acts on the daemon's own machine
-	Write               // every token has it, unless it is read-only
-	Read                // every token has it
-	Public              // it takes no token
+	Host    Right = iota // no token has it: the route acts on the daemon's own machine
+	Delete               // to delete a workspace or one of its trees
+	History              // to make, restore and join trees
+	Exec                 // to run code, on the backends that the token names
+	Write                // every token has it, unless it is read-only
+	Read                 // every token has it
+	Public               // it takes no token
 )
 
 // ErrHostOnly refuses a token what only the daemon's own user may do.
@@ -67,7 +70,7 @@ func (t Token) May(right Right) error {
 	switch {
 	case right == Host:
 		return ErrHostOnly()
-	case right == Write && t.ReadOnly:
+	case (right == Write || right == History || right == Delete) && t.ReadOnly:
 		return api.Errorf(api.CodeDenied, "this token is read-only")
 	}
 	return nil

@@ -30,8 +30,6 @@ type call struct {
 	w       http.ResponseWriter
 	r       *http.Request
 	query   url.Values
-	// known has the names of the parameters that the route has read.
-	known []string
 	// badRequest is the first fault found in the parameters. A route reads them
 	// all, and then looks here before it acts.
 	badRequest error
@@ -64,7 +62,7 @@ func (c *call) reject(format string, args ...any) {
 
 func (c *call) text(name, otherwise string) string {
 	value := c.query.Get(name)
-	if c.known = append(c.known, name); len(value) > maxParameter {
+	if len(value) > maxParameter {
 		c.reject("%s has %d bytes, and the limit is %d", name, len(value), maxParameter)
 	}
 	if value == "" {
@@ -75,20 +73,10 @@ func (c *call) text(name, otherwise string) string {
 
 // texts reads a parameter that may repeat.
 func (c *call) texts(name string) []string {
-	c.known = append(c.known, name)
 	if slices.ContainsFunc(c.query[name], func(value string) bool { return value == "" || len(value) > maxParameter }) {
 		c.reject("each %s must have from 1 to %d bytes", name, maxParameter)
 	}
 	return c.query[name]
-}
-
-// refuseOthers follows the reading of all parameters, in a route for which a misspelt one could do harm.
-func (c *call) refuseOthers() {
-	for name := range c.query {
-		if name != "replicated" && !slices.Contains(c.known, name) {
-			c.reject("this route has no parameter %.70q: /v1/openapi.yaml lists those that it has", name)
-		}
-	}
 }
 
 func (c *call) required(name string) string {
@@ -267,7 +255,7 @@ func (c *call) finish(err error) {
 			c.w.Header().Set("Connection", "close")
 		}
 		c.w.Header().Set("Content-Type", api.MediaJSON)
-		c.w.WriteHeader(statusOf(e.Code))
+		c.w.WriteHeader(statusOf(e))
 		_, _ = c.w.Write(append(encoded, '\n'))
 	}
 }

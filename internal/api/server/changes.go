@@ -16,8 +16,21 @@ import (
 
 	"github.com/durafs/durafs/internal/api"
 	"github.com/durafs/durafs/internal/rawtext"
+	"github.com/durafs/durafs/internal/tokens"
+	"github.com/durafs/durafs/sync"
 	"github.com/durafs/durafs/vfscore"
 )
+
+func changeRoutes() []route {
+	return []route{
+		{"GET /v1/workspaces/{ws}/changes", tokens.Read, serveChanges, "since epoch follow", lenient},
+		{"POST /v1/workspaces/{ws}/sync/open", tokens.Read, serveSyncOpen, "create", lenient},
+		{"POST /v1/workspaces/{ws}/sync/pull", tokens.Read, serveSync(sync.OpPull), "", lenient},
+		{"POST /v1/workspaces/{ws}/sync/fetch", tokens.Read, serveSync(sync.OpFetch), "", lenient},
+		{"POST /v1/workspaces/{ws}/sync/wait", tokens.Read, serveSync(sync.OpWait), "", lenient},
+		{"POST /v1/workspaces/{ws}/sync/push", tokens.Write, serveSync(sync.OpPush), "", lenient},
+	}
+}
 
 const (
 	maxListings = 2

@@ -3,10 +3,11 @@
 //
 // A request passes through these files in turn:
 //
-//   - routes.go lists every route, with the right that it asks of a token.
+//   - accesslog.go gives it an id, and routes.go finds its route and checks its query. Each area lists its own
+//     routes, with the right that each asks of a token.
 //   - remote.go admits a token, and scope.go narrows the daemon to what that may see.
 //   - forward.go passes the request on, if another daemon holds the workspace's lease.
-//   - call.go reads parameters, opens the workspace and writes the answer.
+//   - call.go reads parameters, opens the workspace and writes the answer, and paging.go cuts a list into pages.
 //   - The file of its area, such as files.go, history.go or runs.go, does the work. It asks the
 //     daemon through the interfaces in service.go.
 //   - errors.go gives a failure its code and status, and remote_errors.go takes the host's paths out.
@@ -14,6 +15,6 @@
 // stalls.go cuts off clients that have stalled, while relay.go and spool.go keep a slow one from
 // holding a transaction open. agents.go serves MCP, and metrics.go serves Prometheus.
 //
-// A new route takes its types in package api, a line in routes.go, an entry in openapi.yaml, and
+// A new route takes its types in package api, a line in its area's list, an entry in api/openapi, and
 // a method in package client.
 package server

@@ -13,11 +13,21 @@ import (
 )
 
 func wireError(err error) *api.Error {
-	return &api.Error{Code: codeOf(err), Message: rawtext.String(err.Error())}
+	e := &api.Error{Code: codeOf(err), Message: rawtext.String(err.Error())}
+	switch e.Code {
+	case api.CodeNotFound:
+		e.Missing = api.MissingOf(err)
+	case api.CodeNoWorkspace:
+		e.Missing = "workspace"
+	}
+	return e
 }
 
-func statusOf(c api.Code) int {
-	switch c {
+func statusOf(e *api.Error) int {
+	if e.Missing == missingMethod {
+		return http.StatusMethodNotAllowed
+	}
+	switch e.Code {
 	case api.CodeInvalid, api.CodeRefused:
 		return http.StatusBadRequest
 	case api.CodeUnauthorized:

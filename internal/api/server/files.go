@@ -3,6 +3,7 @@ package server
 import (
 	"fmt"
 	"io"
+	"math"
 	"net/http"
 	"strconv"
 	"strings"
@@ -11,13 +12,41 @@ import (
 	"github.com/durafs/durafs/internal/api"
 	"github.com/durafs/durafs/internal/filetools"
 	"github.com/durafs/durafs/internal/rawtext"
+	"github.com/durafs/durafs/internal/tokens"
 	"github.com/durafs/durafs/vfscore"
 )
+
+func fileRoutes() []route {
+	return []route{
+		{"POST /v1/workspaces/{ws}/import", tokens.Write, serveImport, "delete path umask checkpoint", lenient | inView},
+		{"GET /v1/workspaces/{ws}/export", tokens.Read, serveExport, "path", lenient | inView},
+		{"GET /v1/workspaces/{ws}/ls", tokens.Read, serveLs, "path limit cursor", lenient | inView},
+		{"GET /v1/workspaces/{ws}/stat", tokens.Read, serveStat, "path follow", lenient | inView},
+		{"GET /v1/workspaces/{ws}/find", tokens.Read, serveFind, "path name glob type max_depth gitignore limit cursor", lenient | inView},
+		{"GET /v1/workspaces/{ws}/grep", tokens.Read, serveGrep, "pattern path fixed ignore_case name glob type gitignore max_count context before after limit cursor", lenient | inView},
+		{"GET /v1/workspaces/{ws}/file", tokens.Read, serveCat, "path offset length", lenient | inView},
+		{"PUT /v1/workspaces/{ws}/file", tokens.Write, servePut, "path mode umask checkpoint", lenient | inView},
+		{"DELETE /v1/workspaces/{ws}/file", tokens.Write, serveRemove, "path recursive checkpoint", inView},
+		{"POST /v1/workspaces/{ws}/edit", tokens.Write, serveEdit, "path checkpoint", lenient | inView},
+		{"POST /v1/workspaces/{ws}/mkdir", tokens.Write, serveMkdir, "path parents umask checkpoint", lenient | inView},
+		{"POST /v1/workspaces/{ws}/mv", tokens.Write, serveMove, "path to no_replace checkpoint", lenient | inView},
+	}
+}
+
+func infoKey(info filetools.Info) string { return pathKey(info.Path) }
+
+// matchKey puts a failure to read a file after its matches.
+func matchKey(m filetools.Match) string {
+	if m.Error != "" {
+		m.Line = math.MaxInt64
+	}
+	return pathKey(m.Path) + "\x00" + numberKey(m.Line)
+}
 
 func serveLs(c *call) error {
 	path := c.text("path", "/")
 	return c.read(func(h Hold) error {
-		return lines(c, func(emit func(filetools.Info) error) error {
+		return walkedLines(c, infoKey, func(emit func(filetools.Info) error) error {
 			return filetools.List(c.r.Context(), h.View, path, emit)
 		})
 	})
@@ -37,7 +66,7 @@ func serveFind(c *call) error {
 		Type: filetools.Type(c.text("type", "")), MaxDepth: int(c.number("max_depth", 0)), Gitignore: c.flag("gitignore"),
 	}
 	return c.read(func(h Hold) error {
-		return lines(c, func(emit func(filetools.Info) error) error {
+		return walkedLines(c, infoKey, func(emit func(filetools.Info) error) error {
 			return filetools.Find(c.r.Context(), h.View, path, opts, emit)
 		})
 	})
@@ -51,7 +80,7 @@ func serveGrep(c *call) error {
 		MaxPerFile: int(c.number("max_count", 0)), Before: int(c.number("before", around)), After: int(c.number("after", around)),
 	}
 	return c.read(func(h Hold) error {
-		return lines(c, func(emit func(filetools.Match) error) error {
+		return walkedLines(c, matchKey, func(emit func(filetools.Match) error) error {
 			return filetools.Grep(c.r.Context(), h.View, path, opts, emit)
 		})
 	})

@@ -39,19 +39,19 @@ func (c *call) serveOrForward(service Service, r route) error {
 	fleet, ok := service.(Fleet)
 	ref, err := api.ParseRef(c.r.PathValue("ws"))
 	if !ok || err != nil || ref.Name == "" || r.needs == tokens.Host || strings.HasSuffix(r.pattern, "/locate") || c.r.Header.Get(forwardedHeader) != "" {
-		return r.serve(c)
+		return r.run(c)
 	}
 	authorization := c.r.Header.Get("Authorization")
 	if c.token == nil && fleet.FleetToken() != "" {
 		authorization = "Bearer " + fleet.FleetToken()
 	} else if c.token == nil || !c.token.Covers(ref.Name) {
-		return r.serve(c)
+		return r.run(c)
 	}
 	owner, open := fleet.OwnerOf(c.r.Context(), ref)
 	to, err := api.ParseServer(owner.URL)
 	// Another daemon's flush would vouch for changes that were left behind here.
 	if err != nil || fleet.ServesTLS() && to[0].Scheme != "https" || open && strings.HasSuffix(r.pattern, "/flush") {
-		return r.serve(c)
+		return r.run(c)
 	}
 
 	ctx, cancel := context.WithCancelCause(c.r.Context())
@@ -78,6 +78,7 @@ func (c *call) serveOrForward(service Service, r route) error {
 			r.Out.Header.Set(forwardedHeader, "1")
 		},
 		ModifyResponse: func(answer *http.Response) error {
+			answer.Header.Del(api.RequestIDHeader) // this daemon has set it
 			if answer.StatusCode == http.StatusUnauthorized {
 				return errors.New("it does not know the token: give all the daemons of a bucket the same tokens")
 			}

@@ -11,8 +11,33 @@ import (
 	"github.com/durafs/durafs/internal/api"
 	"github.com/durafs/durafs/internal/patch"
 	"github.com/durafs/durafs/internal/rawtext"
+	"github.com/durafs/durafs/internal/tokens"
 	"github.com/durafs/durafs/vfscore"
 )
+
+func historyRoutes() []route {
+	return []route{
+		{"POST /v1/workspaces/{ws}/snapshot", tokens.History, serveSnapshot, "name", lenient},
+		{"POST /v1/workspaces/{ws}/fork", tokens.History, serveFork, "name", lenient},
+		{"GET /v1/workspaces/{ws}/log", tokens.Read, serveLog, "limit cursor", lenient},
+		{"GET /v1/workspaces/{ws}/trees", tokens.Read, serveTrees, "limit cursor", lenient},
+		{"GET /v1/workspaces/{ws}/diff", tokens.Read, serveDiff, "to limit cursor", lenient},
+		{"GET /v1/workspaces/{ws}/patch", tokens.Read, servePatch, "to", lenient},
+		{"POST /v1/workspaces/{ws}/restore", tokens.History, serveRestore, "snapshot path", 0},
+		{"POST /v1/workspaces/{ws}/merge", tokens.History, serveMerge, "from prefer", lenient},
+		{"GET /v1/workspaces/{ws}/branches", tokens.Read, serveBranches, "limit cursor", 0},
+		{"GET /v1/workspaces/{ws}/origin", tokens.Read, serveOrigin, "", 0},
+		{"GET /v1/workspaces/{ws}/review", tokens.Read, serveReview, "patches into path all", 0},
+		{"GET /v1/workspaces/{ws}/review/patch", tokens.Read, serveReviewPatch, "brief into path all", 0},
+		{"POST /v1/workspaces/{ws}/apply", tokens.History, serveApply, "dry_run markers prefer into path all", 0},
+		{"GET /v1/workspaces/{ws}/checkpoints", tokens.Read, serveCheckpoints, "limit cursor", 0},
+		{"POST /v1/workspaces/{ws}/undo", tokens.History, serveUndo, "path", 0},
+		{"POST /v1/workspaces/{ws}/redo", tokens.History, serveRedo, "", 0},
+		{"POST /v1/workspaces/{ws}/restore/paths", tokens.History, serveRestorePaths, "snapshot path", 0},
+		{"GET /v1/workspaces/{ws}/deleted", tokens.Read, serveDeleted, "limit cursor", 0},
+		{"POST /v1/workspaces/{ws}/undelete", tokens.History, serveUndelete, "as", 0},
+	}
+}
 
 func serveSnapshot(c *call) error {
 	name := c.required("name")
@@ -49,7 +74,6 @@ func nameOf(h Hold, made vfscore.Ref) vfscore.Ref {
 }
 
 func serveOrigin(c *call) error {
-	c.refuseOthers()
 	return c.read(func(h Hold) error {
 		branch, err := h.Workspace.Origin(h.Ref.Tree)
 		return c.answer(api.Origin{Branch: branch}, err)
@@ -69,7 +93,7 @@ func serveLog(c *call) error {
 				log[i].Kind, log[i].Name, log[i].Branch = "snapshot", info.Snapshot, info.Branch
 			}
 		}
-		return c.answer(log, err)
+		return answerList(c, log, func(e api.LogEntry) string { return timeKey(e.Created) + e.Kind + e.Name + "@" + e.Branch }, err)
 	})
 }
 
@@ -80,7 +104,7 @@ func serveTrees(c *call) error {
 		for i, ref := range refs {
 			names[i] = api.Selector(ref)
 		}
-		return c.answer(names, err)
+		return answerList(c, names, func(name string) string { return "." + name }, err)
 	})
 }
 
@@ -110,6 +134,9 @@ func (c *call) useOther(h Hold, ws string, use func(other Hold) error) error {
 }
 
 func serveDiff(c *call) error {
+	if p := c.page(); p.limit > 0 {
+		return c.pageOfDiff(p)
+	}
 	return c.sendDiff(api.MediaLines, func(w *bufio.Writer, d vfscore.Difference) error {
 		if d.Carried && !d.Modified {
 			return nil // the folder's rename says it
@@ -118,8 +145,29 @@ func serveDiff(c *call) error {
 	})
 }
 
-// sendDiff answers with what write makes of each difference.
-func (c *call) sendDiff(mediaType string, write func(*bufio.Writer, vfscore.Difference) error) error {
+// pageOfDiff keeps only a few pages' worth at a time, since differences come in no order.
+func (c *call) pageOfDiff(p page) error {
+	key := func(d api.Difference) string { return pathKey(d.Path) + "\x00\x00" + string(d.Status) }
+	return c.withDiff(func(h Hold, to vfscore.Ref) error {
+		var items []api.Difference
+		err := h.Workspace.Diff(c.r.Context(), h.Ref.Tree, to, func(d vfscore.Difference) error {
+			if !d.Carried || d.Modified {
+				items = append(items, describeDifference(d))
+			}
+			if len(items) > 4*p.limit {
+				items = first(items, p, key)
+			}
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+		return pageOfLines(c, p, items, key)
+	})
+}
+
+// withDiff uses the two trees of a diff.
+func (c *call) withDiff(use func(h Hold, to vfscore.Ref) error) error {
 	return c.withOther("to", func(h Hold, to vfscore.Ref) error {
 		other := h
 		if other.Ref.Tree = to; h.isFolder() {
@@ -128,6 +176,13 @@ func (c *call) sendDiff(mediaType string, write func(*bufio.Writer, vfscore.Diff
 		if err := c.refresh(other); err != nil {
 			return err
 		}
+		return use(h, to)
+	})
+}
+
+// sendDiff answers with what write makes of each difference.
+func (c *call) sendDiff(mediaType string, write func(*bufio.Writer, vfscore.Difference) error) error {
+	return c.withDiff(func(h Hold, to vfscore.Ref) error {
 		body := c.stream(mediaType)
 		err := relay(body, filepath.Dir(h.Workspace.Path()), func(w *bufio.Writer) error {
 			return h.Workspace.Diff(c.r.Context(), h.Ref.Tree, to, func(d vfscore.Difference) error { return write(w, d) })

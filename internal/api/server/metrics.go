@@ -1,9 +1,11 @@
 package server
 
 import (
+	"errors"
 	"fmt"
 	"path"
 	"slices"
+	"syscall"
 
 	"github.com/VictoriaMetrics/metrics"
 
@@ -72,4 +74,15 @@ func addReplicaMetrics(set *metrics.Set, process Process) {
 	}
 	gauge("durafs_replica_sent_bytes_total", func(s api.Status) float64 { return float64(s.Replica.SentBytes) })
 	gauge("durafs_replica_unsent_copies", func(s api.Status) float64 { return float64(len(s.Replica.Unsent)) })
+}
+
+// outcome is how a call has ended. A client that hangs up, as it must on a feed, is no failure of the server's.
+func (c *call) outcome(err error) api.Code {
+	switch {
+	case err == nil:
+		return "ok"
+	case c.r.Context().Err() != nil, errors.Is(err, syscall.EPIPE), errors.Is(err, syscall.ECONNRESET):
+		return "closed"
+	}
+	return codeOf(err)
 }

@@ -35,7 +35,7 @@ func serveOffer(c *call) error {
 		return err
 	}
 	if !spec.Remote {
-		return api.Errorf(api.CodeNotFound, `the server has no remote backend %.70q: declare it in the config.toml there, with type = "native" and remote = true`, id)
+		return api.Missing("backend", `the server has no remote backend %.70q: declare it in the config.toml there, with type = "native" and remote = true`, id)
 	}
 	take, err := c.runs.Offer(ref, id, c.mayOffer)
 	if err != nil || c.r.Header.Get("Upgrade") == "" {

@@ -4,7 +4,27 @@ import (
 	"slices"
 
 	"github.com/durafs/durafs/internal/api"
+	"github.com/durafs/durafs/internal/tokens"
 )
+
+func daemonRoutes() []route {
+	return []route{
+		{"GET /health", tokens.Public, serveHealth, "", lenient},
+		{"GET /v1/openapi.yaml", tokens.Read, serveOpenAPI, "", lenient},
+		{"GET /v1/hello", tokens.Read, serveHello, "", lenient},
+		{"GET /v1/status", tokens.Read, serveStatus, "", lenient},
+		{"POST /v1/stop", tokens.Host, serveStop, "force", lenient},
+		{"POST /v1/mounts", tokens.Host, serveMount, "", lenient},
+		{"DELETE /v1/mounts", tokens.Host, serveUnmount, "dir force", 0},
+		{"GET /v1/mounts/wait", tokens.Host, serveAwaitUnmount, "dir", lenient},
+		{"POST /v1/exports", tokens.Host, serveNFSExport, "", lenient},
+		{"DELETE /v1/exports", tokens.Host, serveNFSUnexport, "workspace force", 0},
+		{"POST /v1/mirrors", tokens.Host, serveMirror, "", lenient},
+		{"GET /v1/mirrors", tokens.Host, serveMirrors, "dir", lenient},
+		{"POST /v1/mirrors/sync", tokens.Host, serveSyncMirror, "dir", lenient},
+		{"POST /v1/projects/runs", tokens.Host, serveProjectRun, "", 0},
+	}
+}
 
 func serveHello(c *call) error {
 	return c.answer(c.process.Hello())
@@ -39,6 +59,6 @@ func serveHealth(c *call) error {
 }
 
 func serveOpenAPI(c *call) error {
-	_, err := c.stream("application/yaml").Write([]byte(api.OpenAPI))
+	_, err := c.stream("application/yaml").Write([]byte(api.OpenAPI()))
 	return err
 }

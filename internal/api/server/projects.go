@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"encoding/json"
 	"net/http"
+	"slices"
 
 	"github.com/durafs/durafs/internal/api"
 	"github.com/durafs/durafs/internal/review"
 	"github.com/durafs/durafs/internal/runner"
+	"github.com/durafs/durafs/vfscore"
 )
 
 func serveProjectRun(c *call) error {
@@ -47,7 +49,7 @@ func (c *call) takeBack(h Hold, redo bool) error {
 }
 
 func serveBranches(c *call) error {
-	c.refuseOthers()
+	p := c.page()
 	return c.read(func(h Hold) error {
 		refs, err := h.Workspace.Branches()
 		if err != nil {
@@ -60,11 +62,12 @@ func serveBranches(c *call) error {
 				last[run.Tree] = &runs[i]
 			}
 		}
+		refs = slices.DeleteFunc(refs, func(ref vfscore.RefInfo) bool { return ref.Branch == api.MainBranch })
+		if p.limit > 0 {
+			refs = cut(c, p, refs, func(ref vfscore.RefInfo) string { return timeKey(ref.Created) + ref.Branch })
+		}
 		list := []api.Branch{}
 		for i := 0; i < len(refs) && err == nil; i++ {
-			if refs[i].Branch == api.MainBranch {
-				continue
-			}
 			b := api.Branch{Name: refs[i].Branch, Created: refs[i].Created.UTC(), LastRun: last[refs[i].Branch]}
 			b.From, _ = h.Workspace.Origin(refs[i].Ref) // which may be gone
 			var work api.Review

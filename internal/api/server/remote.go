@@ -18,12 +18,12 @@ import (
 // token of a secret, or an error that matches fs.ErrNotExist.
 func NewRemoteHandler(service Service, agents AgentHandler, find func(secret string) (tokens.Token, error)) http.Handler {
 	mux, limits, counts := http.NewServeMux(), newBudgets(), newMetrics(service)
-	all := append(routes(), route{"GET /metrics", tokens.Read, func(c *call) error {
+	all := append(routes(), unknownRoute(mux), route{"GET /metrics", tokens.Read, func(c *call) error {
 		body := c.stream("text/plain; version=0.0.4")
 		counts.WritePrometheus(body)
 		metrics.WriteProcessMetrics(body)
 		return nil
-	}}, route{agentRoute, tokens.Read, func(c *call) error { return c.serveAgent(agents, mux) }})
+	}, "", lenient}, route{agentRoute, tokens.Read, func(c *call) error { return c.serveAgent(agents, mux) }, "", lenient | inView})
 	for _, route := range all {
 		mux.HandleFunc(route.pattern, func(w http.ResponseWriter, r *http.Request) {
 			began := time.Now()
@@ -32,10 +32,8 @@ func NewRemoteHandler(service Service, agents AgentHandler, find func(secret str
 			if err == nil {
 				err = c.serveOrForward(service, route)
 			}
-			outcome := api.Code("ok")
-			if err != nil {
-				outcome = codeOf(err)
-			}
+			outcome := c.outcome(err)
+			c.noteAccess(route, outcome)
 			counts.GetOrCreateCounter(fmt.Sprintf(`durafs_requests_total{route=%q,outcome=%q}`, route.pattern, outcome)).Inc()
 			counts.GetOrCreatePrometheusHistogram(fmt.Sprintf(`durafs_request_seconds{route=%q}`, route.pattern)).UpdateDuration(began)
 			countMessages(counts, route.pattern, c)

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/durafs/durafs/internal/api"
+	"github.com/durafs/durafs/internal/rawtext"
 )
 
 // withoutHostPaths returns a failure as a remote client may see it.
@@ -22,7 +23,9 @@ func (s *scope) withoutHostPaths(err error) error {
 		}
 		message = hideFolderOf(string(ws.Path), message)
 	}
-	return api.Errorf(code, "%s", message)
+	hidden := wireError(err)
+	hidden.Message = rawtext.String(message)
+	return hidden
 }
 
 // hideFolderOf leaves a message only the names of a workspace's file, and of those beside it.

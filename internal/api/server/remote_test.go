@@ -183,7 +183,7 @@ func walkThrough() [][3]string {
 }
 
 func TestOpenAPIDescribesExactlyTheRemoteRoutes(t *testing.T) {
-	spec, err := openapi3.NewLoader().LoadFromData([]byte(api.OpenAPI))
+	spec, err := openapi3.NewLoader().LoadFromData([]byte(api.OpenAPI()))
 	if err == nil {
 		err = spec.Validate(t.Context())
 	}
@@ -201,8 +201,23 @@ func TestOpenAPIDescribesExactlyTheRemoteRoutes(t *testing.T) {
 		}
 	}
 	for _, r := range routes() {
-		if r.needs != tokens.Host && r.pattern != "/" {
+		if r.needs != tokens.Host {
 			served = append(served, r.pattern)
+		}
+		if operation := described[r.pattern]; operation != nil {
+			var names []string
+			for _, p := range operation.Parameters {
+				if p.Value.In == openapi3.ParameterInQuery && p.Value.Name != "replicated" {
+					names = append(names, p.Value.Name)
+				}
+			}
+			// restore takes path only to refuse it with advice.
+			if strings.HasSuffix(r.pattern, "/restore") {
+				names = append(names, "path")
+			}
+			if has := strings.Fields(r.parameters); !slices.Equal(slices.Sorted(slices.Values(has)), slices.Sorted(slices.Values(names))) {
+				t.Errorf("%s takes %q, and the file has %q", r.pattern, has, names)
+			}
 		}
 	}
 	if slices.Sort(served); !slices.Equal(served, slices.Sorted(maps.Keys(described))) || len(served) != len(walkThrough()) {
@@ -272,7 +287,7 @@ func TestEachRouteKeepsToItsToken(t *testing.T) {
 				t.Errorf("%s %s as %q: %d %s", method, target, token, w.Code, w.Body)
 			}
 		}
-		if r.pattern == "/" || r.pattern == "GET /health" {
+		if r.pattern == "GET /health" {
 			continue
 		}
 		want(http.StatusUnauthorized, "", "demo")

@@ -5,7 +5,16 @@ import (
 
 	"github.com/durafs/durafs/internal/api"
 	"github.com/durafs/durafs/internal/replica"
+	"github.com/durafs/durafs/internal/tokens"
 )
+
+func replicaRoutes() []route {
+	return []route{
+		{"POST /v1/workspaces/{ws}/flush", tokens.Write, serveFlush, "", lenient},
+		{"POST /v1/workspaces/{ws}/replica/check", tokens.Read, serveReplicaCheck((*replica.Workspace).Verify), "", 0},
+		{"POST /v1/workspaces/{ws}/replica/mend", tokens.Write, serveReplicaCheck((*replica.Workspace).Mend), "", 0},
+	}
+}
 
 // ReplicationOf describes a workspace that is open.
 func ReplicationOf(w *replica.Workspace) api.Replication {

@@ -19,7 +19,6 @@ func (c *call) selection() api.Selection {
 
 // withTarget uses the route's tree, and the branch that its changes are for. It gives the selection that branch's name, and returns its WS.
 func (c *call) withTarget(s *api.Selection, use func(h Hold, into rawtext.String) error) error {
-	c.refuseOthers()
 	return c.read(func(h Hold) (err error) {
 		if s.Into == "" {
 			if s.Into, err = h.Workspace.Origin(h.Ref.Tree); errors.Is(err, fs.ErrNotExist) {

@@ -13,7 +13,21 @@ import (
 
 	"github.com/durafs/durafs/internal/api"
 	"github.com/durafs/durafs/internal/runner"
+	"github.com/durafs/durafs/internal/tokens"
 )
+
+// runRoutes leave it to the backend's settings whether a run writes.
+func runRoutes() []route {
+	return []route{
+		{"GET /v1/backends", tokens.Exec, serveBackends, "limit cursor", lenient},
+		{"POST /v1/workspaces/{ws}/exec", tokens.Exec, serveExec, "detach save_output", lenient},
+		{"GET /v1/workspaces/{ws}/runs", tokens.Exec, serveRuns, "limit cursor", lenient},
+		{"GET /v1/workspaces/{ws}/runs/{id}", tokens.Exec, serveAttach, "offset", lenient},
+		{"POST /v1/workspaces/{ws}/runs/{id}/stdin", tokens.Exec, serveStdin, "", lenient},
+		{"POST /v1/workspaces/{ws}/runs/{id}/kill", tokens.Exec, serveKill, "", lenient},
+		{"GET /v1/workspaces/{ws}/offers/{backend}", tokens.Exec, serveOffer, "", lenient},
+	}
+}
 
 // mayUse checks the token against a backend, or against the one that a run has.
 func (c *call) mayUse(backend string, readOnly bool) error {
@@ -43,7 +57,7 @@ func serveBackends(c *call) error {
 		}
 		list = append(list, b)
 	}
-	return c.answer(list, err)
+	return answerList(c, list, func(b api.Backend) string { return b.ID }, err)
 }
 
 func serveExec(c *call) error {
@@ -120,7 +134,7 @@ func serveRuns(c *call) error {
 	}
 	all, err := c.runs.Runs(c.r.Context(), ref)
 	all = slices.DeleteFunc(all, func(r runner.Record) bool { return c.mayUse(r.Backend, r.ReadOnly) != nil })
-	return c.answer(append([]runner.Record{}, all...), err)
+	return answerList(c, all, func(r runner.Record) string { return numberKey(r.ID) }, err)
 }
 
 func (c *call) onRun(use func(*runner.Run) error) error {

@@ -2,6 +2,7 @@ package server
 
 import (
 	"cmp"
+	"math"
 	"path"
 
 	"github.com/durafs/durafs/internal/api"
@@ -21,15 +22,15 @@ func serveCheckpoints(c *call) error {
 		for i, point := range points {
 			list[i] = checkpointOf(point)
 		}
-		return c.answer(list, err)
+		newestFirst := func(p api.Checkpoint) string { return numberKey(math.MaxInt64-p.Created.UnixNano()) + p.Name }
+		return answerList(c, list, newestFirst, err)
 	}
 	return c.onBranch(list, func(h Hold) error { return list(h, api.MainBranch) })
 }
 
-// onBranch uses the route's tree, which must be a branch, once the route has read all its parameters.
+// onBranch uses the route's tree, which must be a branch.
 // inFolder, unless it is nil, is for a project's folder.
 func (c *call) onBranch(use func(h Hold, branch string) error, inFolder func(Hold) error) error {
-	c.refuseOthers()
 	return c.read(func(h Hold) error {
 		if h.isFolder() && inFolder != nil {
 			return inFolder(h)
@@ -94,7 +95,6 @@ func serveRestorePaths(c *call) error {
 
 func serveUndelete(c *call) error {
 	as := c.text("as", "")
-	c.refuseOthers()
 	return c.undelete(as, func(ref api.Ref) any { return api.Made{Workspace: rawtext.String(ref.String())} })
 }
 
@@ -107,7 +107,7 @@ func (c *call) undelete(as string, describe func(api.Ref) any) error {
 	return c.holdRef(api.Ref{Name: ref.Name, Path: ref.Path}, false, func(h Hold) error {
 		branch := ref.Tree.Branch
 		if branch == "" || ref.Tree.Snapshot != "" {
-			return api.Errorf(api.CodeNotFound, "there is no deleted branch %s: only a branch can be brought back, named as WS:BRANCH", ref)
+			return api.Missing("branch", "there is no deleted branch %s: only a branch can be brought back, named as WS:BRANCH", ref)
 		}
 		ref.Tree.Branch = cmp.Or(as, branch)
 		return c.answer(describe(ref), h.Workspace.Undelete(branch, ref.Tree.Branch))
@@ -115,13 +115,12 @@ func (c *call) undelete(as string, describe func(api.Ref) any) error {
 }
 
 func serveDeleted(c *call) error {
-	c.refuseOthers()
 	return c.read(func(h Hold) error {
 		branches, err := h.Workspace.Deleted()
 		list := make([]api.DeletedBranch, len(branches))
 		for i, b := range branches {
 			list[i] = api.DeletedBranch{Name: b.Name, Deleted: b.Deleted.UTC()}
 		}
-		return c.answer(list, err)
+		return answerList(c, list, func(b api.DeletedBranch) string { return b.Name + "\x00" + timeKey(b.Deleted) }, err)
 	})
 }

@@ -6,11 +6,27 @@ import (
 	"github.com/durafs/durafs/internal/api"
 	"github.com/durafs/durafs/internal/rawtext"
 	"github.com/durafs/durafs/internal/runner"
+	"github.com/durafs/durafs/internal/tokens"
 	"github.com/durafs/durafs/internal/transfer"
 )
 
+func workspaceRoutes() []route {
+	return []route{
+		{"GET /v1/workspaces", tokens.Read, serveList, "limit cursor", lenient},
+		{"GET /v1/workspaces/{ws}", tokens.Read, serveDescribe, "", lenient},
+		{"GET /v1/workspaces/{ws}/locate", tokens.Read, serveLocate, "", lenient},
+		{"DELETE /v1/workspaces/{ws}", tokens.Delete, serveDelete, "", 0},
+		{"POST /v1/workspaces/{ws}/check", tokens.Read, serveCheck, "", lenient},
+		{"POST /v1/workspaces/{ws}/gc", tokens.History, serveGC, "checkpoints", 0},
+		{"GET /v1/workspaces/{ws}/quota", tokens.Read, serveQuota, "", lenient},
+		{"PUT /v1/workspaces/{ws}/quota", tokens.Host, serveSetQuota, "bytes", lenient},
+		{"POST /v1/workspaces/{ws}/backup", tokens.Host, serveBackup, "to", lenient},
+	}
+}
+
 func serveList(c *call) error {
-	return c.answer(c.workspaces.List(c.r.Context()))
+	list, err := c.workspaces.List(c.r.Context())
+	return answerList(c, list, func(ws api.Summary) string { return string(ws.Name) }, err)
 }
 
 func serveDescribe(c *call) error {

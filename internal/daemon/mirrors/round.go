@@ -49,14 +49,14 @@ func (m *mirror) sync(ctx context.Context) (api.Synced, error) {
 
 func (t *Table) noMirror(dir string) error {
 	if record, err := t.records.MirrorAt(dir); err == nil {
-		return api.Errorf(api.CodeNotFound, "the mirror of %s at %s has stopped: run 'durafs mirror' again to resume it", t.originOf(record.MirrorSpec), dir)
+		return api.Missing("mirror", "the mirror of %s at %s has stopped: run 'durafs mirror' again to resume it", t.originOf(record.MirrorSpec), dir)
 	} else if !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	if t.mounts.Holding(dir) != nil {
-		return api.Errorf(api.CodeNotFound, "%s is in a mount, which writes to its workspace directly: only a mirror needs a sync", dir)
+		return api.Missing("mirror", "%s is in a mount, which writes to its workspace directly: only a mirror needs a sync", dir)
 	}
-	return api.Errorf(api.CodeNotFound, "this daemon has no mirror at %s: 'durafs status' lists its mirrors", dir)
+	return api.Missing("mirror", "this daemon has no mirror at %s: 'durafs status' lists its mirrors", dir)
 }
 
 // Round syncs a mirror once, before or after a run.

@@ -40,7 +40,7 @@ func (t *Table) unexport(ref api.Ref, tree rawtext.String, force bool) error {
 	}
 	e := t.exportOf(tree)
 	if e == nil {
-		return api.Errorf(api.CodeNotFound, "workspace %s is not exported: 'durafs status' lists those that are", ref)
+		return api.Missing("export", "workspace %s is not exported: 'durafs status' lists those that are", ref)
 	}
 	if err := e.unmountAll(force); err != nil {
 		return err

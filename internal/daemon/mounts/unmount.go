@@ -33,7 +33,7 @@ func (t *Table) Unmount(ctx context.Context, dir string, force bool) error {
 // unmountAt is for a caller who has locked dir.
 func (t *Table) unmountAt(ctx context.Context, dir, inMount string, force bool) error {
 	if mirror := t.host.MirrorHolding(dir); mirror != "" {
-		return api.Errorf(api.CodeNotFound, "%s is not the top of a mirror: that is at %s", dir, mirror)
+		return api.Missing("mount", "%s is not the top of a mirror: that is at %s", dir, mirror)
 	}
 	if m := t.At(dir); m != nil {
 		return t.unmount(m, force)
@@ -42,7 +42,7 @@ func (t *Table) unmountAt(ctx context.Context, dir, inMount string, force bool) 
 		return t.atExport(ctx, e.spec.Workspace, func() error { return t.unmountExported(e, dir, force) })
 	}
 	if inMount != "" {
-		return api.Errorf(api.CodeNotFound, "%s is not a mount point of this daemon: the mount is at %s", dir, inMount)
+		return api.Missing("mount", "%s is not a mount point of this daemon: the mount is at %s", dir, inMount)
 	}
 	if cleared, err := t.fuse.ClearDead(dir); cleared || (err != nil && !errors.Is(err, fs.ErrNotExist)) {
 		return err
@@ -51,7 +51,7 @@ func (t *Table) unmountAt(ctx context.Context, dir, inMount string, force bool) 
 }
 
 func errNotMounted(dir string) error {
-	return api.Errorf(api.CodeNotFound, "this daemon has nothing mounted at %s: 'durafs status' lists its mounts", dir)
+	return api.Missing("mount", "this daemon has nothing mounted at %s: 'durafs status' lists its mounts", dir)
 }
 
 // unmountExported ends one mount of an export, which the caller has locked.

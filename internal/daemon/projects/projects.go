@@ -106,7 +106,7 @@ func (ps *Projects) withTurn(ctx context.Context, ws *vfscore.Workspace, tell fu
 	}
 	defer lock.Release(1)
 	if resolved, err := filepath.EvalSymlinks(t.Folder); err != nil || resolved != t.Folder {
-		return api.Errorf(api.CodeNotFound, "the folder %s is gone: put it back, or get a branch's files with 'durafs export %s:BRANCH DIR'", t.Folder, t.Name)
+		return api.Missing("folder", "the folder %s is gone: put it back, or get a branch's files with 'durafs export %s:BRANCH DIR'", t.Folder, t.Name)
 	}
 	if t.unseen, err = unseenIn(t.Folder); err != nil {
 		return err

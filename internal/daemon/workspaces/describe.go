@@ -131,7 +131,7 @@ func (r *Registry) Backup(ctx context.Context, ref api.Ref, path string) (api.Ba
 		return api.Backup{}, err
 	}
 	if _, err := os.Stat(filepath.Dir(path)); errors.Is(err, fs.ErrNotExist) {
-		return api.Backup{}, api.Errorf(api.CodeNotFound, "cannot create %s: make the folder %s first", path, filepath.Dir(path))
+		return api.Backup{}, api.Missing("folder", "cannot create %s: make the folder %s first", path, filepath.Dir(path))
 	}
 	hold, err := r.Open(ctx, ref, false)
 	if err != nil {

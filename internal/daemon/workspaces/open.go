@@ -58,7 +58,7 @@ func (r *Registry) Open(ctx context.Context, ref api.Ref, create bool) (Hold, er
 	if err != nil {
 		defer hold.Release()
 		if errors.Is(err, fs.ErrNotExist) {
-			err = api.Errorf(api.CodeNotFound, "%v in %s: %s", err, ref.Name+ref.Path, wayToTree(hold.Workspace, ref.Tree))
+			err = api.Missing(api.MissingOf(err), "%v in %s: %s", err, ref.Name+ref.Path, wayToTree(hold.Workspace, ref.Tree))
 		}
 		return Hold{}, err
 	}

@@ -1,0 +1,272 @@
+paths:
+  /v1/workspaces/{ws}/import:
+    parameters: [{$ref: "#/components/parameters/ws"}]
+    post:
+      operationId: importTree
+      summary: Merge a tar file or a tree stream into a folder.
+      parameters:
+        - {$ref: "#/components/parameters/replicated"}
+        - {$ref: "#/components/parameters/checkpoint"}
+        - {name: delete, in: query, schema: {type: boolean}, description: "Then remove what the archive lacks, unless an entry has failed."}
+        - {name: path, in: query, schema: {type: string}, description: "The default is the root."}
+        - {name: umask, in: query, schema: {type: string}, description: "Octal. The default is 022."}
+      requestBody:
+        required: true
+        content:
+          application/x-tar: {schema: {type: string, format: binary}}
+          application/vnd.durafs.tree: {schema: {type: string, format: binary}}
+      responses:
+        "200":
+          description: Done.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Imported"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/workspaces/{ws}/export:
+    parameters: [{$ref: "#/components/parameters/ws"}]
+    get:
+      operationId: exportTree
+      summary: A folder as a tree stream.
+      parameters:
+        - {name: path, in: query, schema: {type: string}, description: "The default is the root."}
+      responses:
+        "200":
+          description: Done.
+          content: {application/vnd.durafs.tree: {schema: {type: string, format: binary}}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/workspaces/{ws}/ls:
+    parameters: [{$ref: "#/components/parameters/ws"}]
+    get:
+      operationId: ls
+      summary: List a folder.
+      parameters:
+        - {name: path, in: query, schema: {type: string}, description: "The default is the root."}
+        - {$ref: "#/components/parameters/limit"}
+        - {$ref: "#/components/parameters/cursor"}
+      responses:
+        "200":
+          headers: {Durafs-Cursor: {$ref: "#/components/headers/Cursor"}}
+          description: One object on each line.
+          content: {application/x-ndjson: {schema: {$ref: "#/components/schemas/Info"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/workspaces/{ws}/stat:
+    parameters: [{$ref: "#/components/parameters/ws"}]
+    get:
+      operationId: stat
+      summary: Describe a node.
+      parameters:
+        - {name: path, in: query, required: true, schema: {type: string}}
+        - {name: follow, in: query, schema: {type: boolean}}
+      responses:
+        "200":
+          description: Done.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Info"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/workspaces/{ws}/find:
+    parameters: [{$ref: "#/components/parameters/ws"}]
+    get:
+      operationId: find
+      summary: List a tree by name and type.
+      parameters:
+        - {name: path, in: query, schema: {type: string}, description: "The default is the root."}
+        - {name: name, in: query, schema: {type: string}, description: "A pattern for the last name, with *, ? and [...]."}
+        - {name: glob, in: query, schema: {type: string}, description: "As name, with {a,b} and ** too. With a slash it matches the whole path, from path or from the root."}
+        - {name: type, in: query, schema: {type: string}}
+        - {name: max_depth, in: query, schema: {type: integer}}
+        - {name: gitignore, in: query, schema: {type: boolean}, description: "Leave out .git, and what .gitignore files and .git/info/exclude match below path."}
+        - {$ref: "#/components/parameters/limit"}
+        - {$ref: "#/components/parameters/cursor"}
+      responses:
+        "200":
+          headers: {Durafs-Cursor: {$ref: "#/components/headers/Cursor"}}
+          description: One object on each line.
+          content: {application/x-ndjson: {schema: {$ref: "#/components/schemas/Info"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/workspaces/{ws}/grep:
+    parameters: [{$ref: "#/components/parameters/ws"}]
+    get:
+      operationId: grep
+      summary: Search contents.
+      parameters:
+        - {name: pattern, in: query, schema: {type: string}, description: "RE2."}
+        - {name: path, in: query, schema: {type: string}, description: "The default is the root."}
+        - {name: fixed, in: query, schema: {type: boolean}}
+        - {name: ignore_case, in: query, schema: {type: boolean}}
+        - {name: name, in: query, schema: {type: string}, description: "A pattern for the last name, with *, ? and [...]."}
+        - {name: glob, in: query, schema: {type: string}, description: "As name, with {a,b} and ** too. With a slash it matches the whole path, from path or from the root."}
+        - {name: type, in: query, schema: {type: array, items: {type: string}}, description: "Only files of these types, such as go or ts. It may be repeated."}
+        - {name: gitignore, in: query, schema: {type: boolean}, description: "Leave out .git, and what .gitignore files and .git/info/exclude match below path."}
+        - {name: max_count, in: query, schema: {type: integer}}
+        - {name: context, in: query, schema: {type: integer}, description: "How many lines to give on each side of a match."}
+        - {name: before, in: query, schema: {type: integer}, description: "How many to give before it. The default is context."}
+        - {name: after, in: query, schema: {type: integer}, description: "How many to give after it. The default is context."}
+        - {$ref: "#/components/parameters/limit"}
+        - {$ref: "#/components/parameters/cursor"}
+      responses:
+        "200":
+          headers: {Durafs-Cursor: {$ref: "#/components/headers/Cursor"}}
+          description: One object on each line.
+          content: {application/x-ndjson: {schema: {$ref: "#/components/schemas/Match"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/workspaces/{ws}/file:
+    parameters: [{$ref: "#/components/parameters/ws"}]
+    get:
+      operationId: readFile
+      summary: Read a file, or a range of it.
+      description: The answer is the file as it was at one instant, which its ETag names. To resume a download, send that tag in If-Range.
+      parameters:
+        - {name: path, in: query, required: true, schema: {type: string}}
+        - {name: offset, in: query, schema: {type: integer}}
+        - {name: length, in: query, schema: {type: integer}}
+        - {name: Range, in: header, schema: {type: string}}
+        - {name: If-Range, in: header, schema: {type: string}}
+      responses:
+        "200":
+          description: Done.
+          content: {application/octet-stream: {schema: {type: string, format: binary}}}
+        "206":
+          description: The range.
+          content: {application/octet-stream: {schema: {type: string, format: binary}}}
+        "416": {description: The range lies outside the file.}
+        default: {$ref: "#/components/responses/Error"}
+    put:
+      operationId: writeFile
+      summary: Give a file new content in one step. It makes missing folders, and the workspace.
+      parameters:
+        - {$ref: "#/components/parameters/replicated"}
+        - {$ref: "#/components/parameters/checkpoint"}
+        - {name: path, in: query, required: true, schema: {type: string}}
+        - {name: mode, in: query, schema: {type: string}, description: "Octal."}
+        - {name: umask, in: query, schema: {type: string}, description: "Octal. The default is 022."}
+      requestBody:
+        required: true
+        content:
+          application/octet-stream: {schema: {type: string, format: binary}}
+      responses:
+        "200":
+          description: Done.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Info"}}}
+        default: {$ref: "#/components/responses/Error"}
+    delete:
+      operationId: remove
+      summary: Remove a file or a folder.
+      parameters:
+        - {$ref: "#/components/parameters/replicated"}
+        - {$ref: "#/components/parameters/checkpoint"}
+        - {name: path, in: query, required: true, schema: {type: string}}
+        - {name: recursive, in: query, schema: {type: boolean}}
+      responses:
+        "204": {description: "Done, and on disk."}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/workspaces/{ws}/mkdir:
+    parameters: [{$ref: "#/components/parameters/ws"}]
+    post:
+      operationId: mkdir
+      summary: Make a folder.
+      parameters:
+        - {$ref: "#/components/parameters/replicated"}
+        - {$ref: "#/components/parameters/checkpoint"}
+        - {name: path, in: query, required: true, schema: {type: string}}
+        - {name: parents, in: query, schema: {type: boolean}}
+        - {name: umask, in: query, schema: {type: string}, description: "Octal. The default is 022."}
+      responses:
+        "204": {description: "Done, and on disk."}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/workspaces/{ws}/edit:
+    parameters: [{$ref: "#/components/parameters/ws"}]
+    post:
+      operationId: edit
+      summary: Replace the one occurrence of some text, in one step. With none or several, the code is invalid, and the message has a hint.
+      parameters:
+        - {$ref: "#/components/parameters/replicated"}
+        - {$ref: "#/components/parameters/checkpoint"}
+        - {name: path, in: query, required: true, schema: {type: string}}
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/Replacement"}}}
+      responses:
+        "200":
+          description: Done, and on disk.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Edited"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/workspaces/{ws}/mv:
+    parameters: [{$ref: "#/components/parameters/ws"}]
+    post:
+      operationId: move
+      summary: Rename.
+      parameters:
+        - {$ref: "#/components/parameters/replicated"}
+        - {$ref: "#/components/parameters/checkpoint"}
+        - {name: path, in: query, required: true, schema: {type: string}}
+        - {name: to, in: query, required: true, schema: {type: string}}
+        - {name: no_replace, in: query, schema: {type: boolean}}
+      responses:
+        "204": {description: "Done, and on disk."}
+        default: {$ref: "#/components/responses/Error"}
+components:
+  schemas:
+    Imported:
+      type: object
+      required: [files, folders, bytes, failed, warnings, problems]
+      properties:
+        deleted: {type: integer, format: int64}
+        files: {type: integer, format: int64}
+        folders: {type: integer, format: int64}
+        bytes: {type: integer, format: int64}
+        failed: {type: integer, format: int64}
+        warnings: {type: integer, format: int64}
+        problems: {type: array, items: {$ref: "#/components/schemas/Problem"}}
+    Info:
+      type: object
+      required: [path, name, type, mode, size, used, inode, links, uid, gid, atime, mtime, ctime, btime, rev]
+      properties:
+        path: {$ref: "#/components/schemas/Text"}
+        name: {$ref: "#/components/schemas/Text"}
+        type: {type: string, enum: [file, dir, symlink, fifo, socket, char-device, block-device]}
+        mode: {type: string}
+        size: {type: integer, format: int64}
+        used: {type: integer, format: int64}
+        inode: {type: integer, format: int64}
+        links: {type: integer, format: int64}
+        uid: {type: integer, format: int64}
+        gid: {type: integer, format: int64}
+        target: {$ref: "#/components/schemas/Text"}
+        atime: {type: string, format: date-time}
+        mtime: {type: string, format: date-time}
+        ctime: {type: string, format: date-time}
+        btime: {type: string, format: date-time}
+        rev: {type: integer, format: int64}
+    Replacement:
+      type: object
+      required: [old_text, new_text]
+      properties:
+        old_text: {$ref: "#/components/schemas/Text"}
+        new_text: {$ref: "#/components/schemas/Text"}
+        replace_all: {type: boolean, description: "Replace every occurrence."}
+        more:
+          type: array
+          maxItems: 99
+          description: "Further edits, each made on the result of the one before. If any fails, none is made."
+          items:
+            type: object
+            required: [old_text, new_text]
+            properties:
+              old_text: {$ref: "#/components/schemas/Text"}
+              new_text: {$ref: "#/components/schemas/Text"}
+              replace_all: {type: boolean}
+    Edited:
+      type: object
+      required: [line, diff]
+      properties:
+        line: {type: integer, description: "Where the first change is."}
+        diff: {$ref: "#/components/schemas/Text"}
+        truncated: {type: boolean, description: "The diff is cut at 64 KiB."}
+    Match:
+      type: object
+      required: [path, text]
+      properties:
+        path: {$ref: "#/components/schemas/Text"}
+        line: {type: integer, format: int64}
+        text: {$ref: "#/components/schemas/Text"}
+        truncated: {type: boolean}
+        column: {type: integer, format: int64, description: "The byte at which a truncated line's first match starts, from 1."}
+        context: {type: boolean, description: "The line is given only because a match is near it."}
+        error: {type: string}

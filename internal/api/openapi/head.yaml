@@ -1,0 +1,36 @@
+openapi: 3.0.3
+info:
+  title: durafs
+  version: "1"
+  description: >-
+    The routes that `durafs serve --listen` offers over TCP. A change is on disk when it is answered. If an answer
+    fails after it has begun, the connection is broken.
+security:
+  - token: []
+components:
+  securitySchemes:
+    token: {type: http, scheme: bearer}
+  parameters:
+    replicated: {name: replicated, in: query, schema: {type: boolean}, description: "Answer only when the replica's bucket has the change."}
+    ws: {name: ws, in: path, required: true, schema: {type: string}, description: "NAME, NAME:BRANCH, NAME@SNAPSHOT or NAME:BRANCH@SNAPSHOT."}
+    checkpoint: {name: checkpoint, in: query, schema: {type: string}, description: "Take a checkpoint first, with this cause."}
+    into: {name: into, in: query, schema: {type: string}, description: "The branch that the changes are for, named as ws is. The default is the one that the tree came from."}
+    paths: {name: path, in: query, schema: {type: array, items: {type: string}}, description: "Only this, with what lies under it. It may repeat."}
+    all: {name: all, in: query, schema: {type: boolean}, description: "Include what git ignores."}
+    run: {name: id, in: path, required: true, schema: {type: integer, format: int64}}
+    limit: {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 10000}, description: "Answer with one page, of at most this many items."}
+    cursor: {name: cursor, in: query, schema: {type: string}, description: "Go on after the page that gave this cursor."}
+  headers:
+    Cursor: {schema: {type: string}, description: "The cursor of the next page. The last page has none."}
+  requestBodies:
+    SyncMessage:
+      description: A message of the Go package sync, of 16 MiB at most. A malformed one gets the code refused.
+      required: true
+      content: {application/octet-stream: {schema: {type: string, format: binary}}}
+  responses:
+    SyncMessage:
+      description: The reply, of 16 MiB at most.
+      content: {application/octet-stream: {schema: {type: string, format: binary}}}
+    Error:
+      description: A failure. Programs act on its code.
+      content: {application/json: {schema: {$ref: "#/components/schemas/Error"}}}
