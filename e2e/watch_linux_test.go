@@ -82,6 +82,20 @@ saw CLOSE_WRITE,CLOSE a
 `)
 }
 
+func TestAWatcherInASessionSeesAnEditFromOutside(t *testing.T) {
+	t.Parallel()
+	testenv.NeedFUSE(t)
+	testenv.NeedProgram(t, "inotifywait")
+	newDeveloper(t).shell(watching + `
+durafs run -q --as dev -- sh -c 'inotifywait -e close_write --format "%e %f" . 2>&1; cat f' > events < /dev/null &
+await grep -q established events
+echo two | durafs fs put .:dev f > /dev/null
+wait $!
+grep -qx two events
+saw CLOSE_WRITE,CLOSE f
+`)
+}
+
 func TestAnOrdinaryUsersWatcher(t *testing.T) {
 	testenv.NeedProgram(t, "inotifywait")
 	runAsNobody(t, watching+`
@@ -91,7 +105,8 @@ durafs mount ws view --read-only > /dev/null
 mkdir m/shut; chmod 555 m/shut
 watch m
 echo one | durafs fs put ws a > /dev/null;     saw CREATE a
-durafs exec ws --backend shell -n -- 'echo two > a; chmod 444 a'; saw CLOSE_WRITE,CLOSE a
+durafs exec ws --backend shell -n -- 'echo two > a'; saw CLOSE_WRITE,CLOSE a
+durafs exec ws --backend shell -n -- 'echo 3 > a; chmod 444 a'; saw MODIFY a
 durafs fs rm ws a > /dev/null;                 saw DELETE a
 echo x | durafs fs put ws shut/f > /dev/null;  saw ATTRIB,ISDIR shut
 unwatch

@@ -82,8 +82,7 @@ func (b *batch) create(c cue, a vfscore.Attr) {
 
 func (b *batch) write(c cue, a vfscore.Attr) {
 	b.step(callModify, c)
-	// To open a program for writing would make its exec fail with ETXTBSY, and a read-only file may refuse.
-	if a.Perm&0o111 != 0 || a.Perm&0o200 == 0 {
+	if a.Perm&0o111 != 0 { // to open a program for writing would make its exec fail with ETXTBSY
 		b.step(callCloseGhost, c)
 	} else {
 		b.step(callClose, c)
