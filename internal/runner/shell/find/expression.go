@@ -167,7 +167,7 @@ func (r *parser) valuePrimaries() map[string]func(name, value string) (test, err
 	all := map[string]func(name, value string) (test, error){
 		"-maxdepth": r.depthLimit, "-mindepth": r.depthLimit, "-regextype": r.setRegexType,
 		"-name": matchName, "-iname": matchName, "-lname": r.matchTarget, "-ilname": r.matchTarget,
-		"-path": matchPath, "-ipath": matchPath, "-wholename": matchPath, "-iwholename": matchPath,
+		"-path": r.matchPath, "-ipath": r.matchPath, "-wholename": r.matchPath, "-iwholename": r.matchPath,
 		"-regex": r.matchRegex, "-iregex": r.matchRegex, "-type": r.hasType, "-xtype": r.hasType,
 		"-size": hasSize, "-perm": hasMode, "-samefile": r.sameFile, "-user": hasOwner, "-group": hasOwner,
 		"-links": hasNumber, "-inum": hasNumber, "-uid": hasNumber, "-gid": hasNumber,

@@ -16,7 +16,8 @@ import (
 
 // A finder is one run of find.
 type finder struct {
-	p *program.Process
+	p     *program.Process
+	roots []string
 	// followRoots and followAll say which symlinks stand for their targets.
 	followRoots, followAll bool
 	minDepth, maxDepth     int
@@ -40,7 +41,11 @@ func find(p *program.Process) int {
 		f.print(usage())
 		return 0
 	}
+	if len(p.Args) > 0 && p.Args[0] == "--version" {
+		return printVersion(p, findutils)
+	}
 	roots, args := splitRoots(f.readLinkOptions(p.Args))
+	f.roots = roots
 	if err := f.parse(args); err != nil {
 		return p.Fail(1, "%v", err)
 	}
@@ -58,6 +63,14 @@ func find(p *program.Process) int {
 		f.flush(b)
 	}
 	return f.exit
+}
+
+// findutils is the release that find and xargs follow.
+const findutils = "GNU findutils 4.9.0"
+
+func printVersion(p *program.Process, follows string) int {
+	fmt.Fprintf(p.Stdout, "%s (durafs, compatible with %s)\n", p.Name, follows)
+	return 0
 }
 
 // readLinkOptions takes the options that come before the paths, and returns the rest.

@@ -32,7 +32,10 @@ func matchName(name, pattern string) (test, error) {
 	return matching(name, pattern, func(e *entry) string { return path.Base(e.path) }), nil
 }
 
-func matchPath(name, pattern string) (test, error) {
+func (f *finder) matchPath(name, pattern string) (test, error) {
+	if strings.HasSuffix(pattern, "/") && !slices.Contains(f.roots, pattern) {
+		f.p.Warn("warning: %s %s will not match anything because it ends with /.", name, pattern)
+	}
 	return matching(name, pattern, func(e *entry) string { return e.path }), nil
 }
 

@@ -83,8 +83,12 @@ func tree(p *program.Process) int {
 	l := &lister{p: p, entered: map[string]bool{}}
 	flags := p.Flags()
 	l.declare(flags)
+	version := flags.Bool("version", false, "say which tree this is")
 	if exit, done := p.Parse(flags, p.Args, 1); done {
 		return exit
+	}
+	if *version {
+		return printVersion(p, "tree 2.1.0")
 	}
 	if l.maxDepth < 1 {
 		return p.Fail(1, "Invalid level, must be greater than 0.")

@@ -46,8 +46,12 @@ func xargs(p *program.Process) int {
 	d := &dispatcher{p: p}
 	flags := p.Flags()
 	d.declare(flags)
+	version := flags.Bool("version", false, "say which xargs this is")
 	if exit, done := p.Parse(flags, spellOut(p.Args), 1); done {
 		return exit
+	}
+	if *version {
+		return printVersion(p, findutils)
 	}
 	if d.maxProcs < 0 || d.maxChars < 1 {
 		return p.Fail(1, "the value for -P must be at least 0, and that for -s at least 1")

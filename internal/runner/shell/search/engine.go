@@ -39,6 +39,8 @@ type result struct {
 	source
 	// count is of the lines that were selected, or in the mode countMatches, of their matches.
 	count int
+	// passed is the offset after the last selected line.
+	passed int
 	// hidden says that a selected line went unprinted, since the file is binary.
 	hidden bool
 }
@@ -67,7 +69,7 @@ func (e *engine) count(r *result) {
 		if l.matched == e.invert {
 			continue
 		}
-		selected++
+		selected, r.passed = selected+1, l.offset+len(l.text)+1
 		if e.mode == countMatches && !e.invert {
 			r.count += len(e.matchesIn(l))
 		} else {
@@ -86,7 +88,7 @@ func (e *engine) print(r *result, show sink) {
 		selected := l.matched != e.invert
 		switch {
 		case selected && r.count != e.maxCount:
-			r.count++
+			r.count, r.passed = r.count+1, l.offset+len(l.text)+1
 			if r.hidden = r.isBinary(); r.hidden {
 				return
 			}

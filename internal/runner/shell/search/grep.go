@@ -157,7 +157,7 @@ func exitStatus(found, failed, quiet bool) int {
 
 func (g *grep) searchOperand(name string) {
 	if name == "-" {
-		g.searchFile(g.label, g.p.Stdin)
+		g.searchInput()
 		return
 	}
 	file, err := g.p.Files.Open(name)
@@ -177,6 +177,14 @@ func (g *grep) searchOperand(name string) {
 		g.fail(name, errIsOutput)
 	default:
 		g.searchFile(name, file)
+	}
+}
+
+// searchInput leaves a file just after the last line that -m allows, so that the next command can go on from there.
+func (g *grep) searchInput() {
+	r := g.searchFile(g.label, g.p.Stdin)
+	if file, ok := g.p.Stdin.(io.Seeker); ok && r.count == g.maxCount {
+		_, _ = file.Seek(int64(min(r.passed-r.size, 0)), io.SeekCurrent) // a pipe cannot, and need not
 	}
 }
 
@@ -204,7 +212,7 @@ func (g *grep) searchFound(path string, info fs.FileInfo) {
 	g.searchFile(path, file)
 }
 
-func (g *grep) searchFile(name string, in io.Reader) {
+func (g *grep) searchFile(name string, in io.Reader) *result {
 	g.out.begin(name)
 	r := g.search(in, g.binary, g.out.show)
 	if r.err != nil {
@@ -221,8 +229,10 @@ func (g *grep) searchFile(name string, in io.Reader) {
 	case g.binary == binaryHidden && (r.hidden || g.out.withheld):
 		g.p.Warn("%s: binary file matches", name)
 	}
+	g.out.printed = g.out.printed || r.hidden
 	g.found = g.found || r.count > 0
 	g.walker.done = g.out.failed || g.found && g.quiet
+	return r
 }
 
 func (g *grep) fail(name string, err error) {

@@ -30,6 +30,8 @@ type binaryPolicy int
 const (
 	// binaryHidden searches on, with each NUL as the end of a line, but prints no more lines.
 	binaryHidden binaryPolicy = iota
+	// binaryUnsplit is the same, but that a NUL ends no line.
+	binaryUnsplit
 	binarySkipped
 	binaryAsText
 )
@@ -68,7 +70,7 @@ func (s *source) Read(block []byte) (int, error) {
 			return 0, errSkipped
 		}
 		for i, b := range block[:n] {
-			if b == 0 {
+			if b == 0 && s.binary == binaryHidden {
 				block[i] = '\n'
 			}
 		}

@@ -18,7 +18,7 @@ func (p *printer) addLine(l piece) {
 		l.text, l.matches = l.text[blanks:], clip(l.matches, blanks, len(l.text))
 	}
 	size := len(l.text)
-	if !p.onlyMatches {
+	if !p.onlyMatches && (p.replace == nil || len(l.matches) == 0) {
 		size++ // the end of the line counts
 	}
 	if p.maxColumns > 0 && size > p.maxColumns {

@@ -96,9 +96,7 @@ func (r *rg) settleMode() {
 		r.mode = r.counting
 	}
 	if r.quiet {
-		if r.out.w = io.Discard; r.mode != listOthers {
-			r.mode = printNothing
-		}
+		r.out.w, r.mode = io.Discard, printNothing
 	}
 }
 
@@ -167,11 +165,13 @@ func (r *rg) searchOperand(name string) {
 	case err != nil:
 		r.fail(name, err)
 		return
-	case name == "-":
-		name = "<stdin>"
 	}
 	defer file.Close()
-	r.searchFile(name, file, binaryHidden)
+	if name == "-" {
+		r.searchFile("<stdin>", file, binaryHidden)
+	} else {
+		r.searchFile(name, file, binaryUnsplit)
+	}
 }
 
 func (r *rg) searchFolder(name string) {
@@ -205,7 +205,7 @@ func (r *rg) searchFile(name string, in io.Reader, binary binaryPolicy) {
 	switch {
 	case r.text:
 		binary = binaryAsText
-	case r.binary:
+	case r.binary && binary == binarySkipped:
 		binary = binaryHidden
 	}
 	r.out.begin(name)

@@ -83,7 +83,7 @@ func (j *jsonPrinter) path() jsonText { return textOf([]byte(j.out.name)) }
 
 // search prints the messages of one file, if it has any lines to print.
 func (j *jsonPrinter) search(in io.Reader, binary binaryPolicy) *result {
-	if binary == binaryHidden {
+	if binary != binarySkipped {
 		binary = binaryAsText
 	}
 	j.file = jsonStats{}
