@@ -83,7 +83,7 @@ func basicOfEmacs(pattern string) string {
 // hasType is -type, and -xtype, which looks at the other end of a symlink.
 func (f *finder) hasType(name, list string) (test, error) {
 	letters := strings.Split(list, ",")
-	if slices.ContainsFunc(letters, func(letter string) bool { return len(letter) != 1 || !strings.Contains("bcdpfls", letter) }) {
+	if slices.ContainsFunc(letters, func(letter string) bool { return len(letter) != 1 || !strings.ContainsAny(letter, "bcdpfls") }) {
 		return nil, invalid(name, list)
 	}
 	return func(e *entry) bool {

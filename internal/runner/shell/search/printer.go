@@ -3,6 +3,7 @@ package search
 import (
 	"bytes"
 	"io"
+	"slices"
 	"strconv"
 )
 
@@ -146,8 +147,8 @@ func (p *printer) linesEnded(text []byte) int {
 // replaced gives a line's text with its replacements made, and the ranges of its matches in that.
 func (p *printer) replaced(l *line) (text []byte, ranges [][]int) {
 	from, whole := 0, l.text
-	if p.engine.multiline && l.ended {
-		whole = whole[:len(whole)+1] // a match may take in the end of the line
+	if p.replace != nil && p.engine.multiline && l.ended {
+		whole = append(slices.Clip(whole), p.engine.eol) // a match may take in the end of the line
 	}
 	for _, match := range l.matches {
 		start, end := match[0], min(match[1], len(l.text))

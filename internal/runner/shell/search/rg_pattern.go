@@ -88,7 +88,7 @@ func (r *rg) check(token string) error {
 		return errors.New("regex parse error: look-around " + hint)
 	case token == "{":
 		return errors.New(`regex parse error: a { starts no counted repetition; write \{ for the character`)
-	case len(token) == 2 && token[0] == '\\' && strings.Contains("0123456789<>KQEhHRNZGkgec", token[1:]):
+	case len(token) == 2 && token[0] == '\\' && strings.ContainsAny(token[1:2], "0123456789<>KQEhHRNZGkgec"):
 		return fmt.Errorf("regex parse error: %s %s", token, hint)
 	case token[0] == '[' && combinesSets(token):
 		return program.Unsupported("a set within a set, or && -- or ~~ between sets")
@@ -121,7 +121,7 @@ func mayMeetNewline(token string) bool {
 	case '[':
 		return strings.ContainsAny(token, "^\\:\n")
 	case '\\':
-		return len(token) > 1 && unicode.IsLetter(rune(token[1])) && !strings.Contains("wdSbBt", token[1:])
+		return len(token) > 1 && unicode.IsLetter(rune(token[1])) && !strings.ContainsAny(token[1:2], "wdSbBt")
 	}
 	return false
 }
