@@ -52,6 +52,7 @@ type Right int
 // The rights, from the greatest to the least.
 const (
 	Host    Right = iota // no token has it: the route acts on the daemon's own machine
+	Admin                // to manage tokens, and what else no released token may
 	Delete               // to delete a workspace or one of its trees
 	History              // to make, restore and join trees
 	Exec                 // to run code, on the backends that the token names
@@ -70,6 +71,8 @@ func (t Token) May(right Right) error {
 	switch {
 	case right == Host:
 		return ErrHostOnly()
+	case right == Admin:
+		return api.Errorf(api.CodeDenied, "this token lacks the scope admin")
 	case (right == Write || right == History || right == Delete) && t.ReadOnly:
 		return api.Errorf(api.CodeDenied, "this token is read-only")
 	}
