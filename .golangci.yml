@@ -123,6 +123,7 @@ linters:
             - github.com/durafs/durafs/internal/gitignore
             - github.com/durafs/durafs/internal/glob
             - github.com/durafs/durafs/internal/linemerge
+            - github.com/durafs/durafs/internal/patch
             - github.com/durafs/durafs/internal/symlink
           deny: *internal
         replica:
