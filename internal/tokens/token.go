@@ -1,13 +1,16 @@
 package tokens
 
 import (
+	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/durafs/durafs/internal/api"
+	"github.com/durafs/durafs/internal/rawtext"
 )
 
-// AllWorkspaces stands for every one, among a token's workspaces.
+// AllWorkspaces stands for every one, among a token's workspaces. After some text, it stands for every name that starts so.
 const AllWorkspaces = "*"
 
 // Token says what the bearer of a secret may do.
@@ -15,108 +18,79 @@ type Token struct {
 	// ID is the start of the secret's hash.
 	ID         string   `json:"id"`
 	Workspaces []string `json:"workspaces"`
-	ReadOnly   bool     `json:"read_only"`
+	// ReadOnly says that it changes nothing. With Scopes, it follows from those.
+	ReadOnly bool `json:"read_only"`
 	// Backends are those that it may run code on, and Offers those that it may offer.
 	Backends []string  `json:"backends"`
 	Offers   []string  `json:"offers"`
 	Created  time.Time `json:"created"`
+
+	// Scopes are its rights. Without any, it has those that tokens had before there were scopes.
+	Scopes []Scope `json:"scopes,omitempty"`
+	// Branch, if set, is the only one that it reaches.
+	Branch string `json:"branch,omitempty"`
+	// Folder, if set, is the root of all that it reaches. It is clean, and starts with a slash.
+	Folder  rawtext.String `json:"folder,omitempty"`
+	Expires time.Time      `json:"expires,omitzero"`
+	// Tenant names the tokens that share limits and idempotency keys. See [Token.Account].
+	Tenant string `json:"tenant,omitempty"`
+	Limits Limits `json:"limits,omitzero"`
+	// Parent is the ID of the token that made it, with which it ends.
+	Parent string `json:"parent,omitempty"`
 }
 
-// Covers says whether the token names a workspace.
+// Scope names a set of rights.
+type Scope string
+
+// The scopes. Every token has ScopeRead, and none of the others implies another.
+const (
+	ScopeRead    Scope = "read"
+	ScopeWrite   Scope = "write"
+	ScopeExec    Scope = "exec"
+	ScopeHistory Scope = "history"
+	ScopeAdmin   Scope = "admin"
+)
+
+// Limits bound what all the tokens of a tenant do together at one daemon. Zero is no bound.
+type Limits struct {
+	Runs              int `json:"runs,omitempty"`     // under way
+	Requests          int `json:"requests,omitempty"` // under way
+	RequestsPerSecond int `json:"requests_per_second,omitempty"`
+}
+
+// Account is the name under which the token's use is counted: its tenant's, or else its own.
+func (t Token) Account() string { return cmp.Or(t.Tenant, t.ID) }
+
+// Expired says whether the token's time is over.
+func (t Token) Expired(now time.Time) bool { return !t.Expires.IsZero() && !now.Before(t.Expires) }
+
+// Confined says that the token reaches only a branch or a folder of its workspaces.
+func (t Token) Confined() bool { return t.Branch != "" || t.Folder != "" }
+
+// Covers says whether the token names a workspace. Given a pattern, it says whether the token names all that match.
 func (t Token) Covers(workspace string) bool {
-	return slices.Contains(t.Workspaces, workspace) || slices.Contains(t.Workspaces, AllWorkspaces)
+	return slices.ContainsFunc(t.Workspaces, func(pattern string) bool {
+		prefix, open := strings.CutSuffix(pattern, AllWorkspaces)
+		return pattern == workspace || open && strings.HasPrefix(workspace, prefix)
+	})
 }
 
 // Validate says what is wrong with the rights of a token that is to be made.
 func (t Token) Validate() error {
-	for _, name := range t.Workspaces {
-		if name == AllWorkspaces {
-			continue
+	for _, pattern := range t.Workspaces {
+		name := pattern
+		if prefix, open := strings.CutSuffix(pattern, AllWorkspaces); open {
+			name = prefix + "x"
 		}
 		ref, err := api.ParseRef(name)
 		if err != nil || ref.Path != "" || ref.Tree != (api.Tree{}) {
-			return api.Errorf(api.CodeInvalid, "a token covers whole workspaces, by name or as '*', and %q is neither", name)
+			return api.Errorf(api.CodeInvalid, "a token covers workspaces by name, by a prefix such as 'acme-*' or as '*', and %.140q is none of those", pattern)
 		}
 	}
 	for _, id := range slices.Concat(t.Backends, t.Offers) {
 		if err := api.CheckBackendID(id); err != nil {
 			return err
 		}
-	}
-	return nil
-}
-
-// Right is what a route asks of a client on the network.
-type Right int
-
-// The rights, from the greatest to the least.
-const (
-	Host    Right = iota // no token has it: the route acts on the daemon's own machine
-	Admin                // to manage tokens, and what else no released token may
-	Delete               // to delete a workspace or one of its trees
-	History              // to make, restore and join trees
-	Exec                 // to run code, on the backends that the token names
-	Write                // every token has it, unless it is read-only
-	Read                 // every token has it
-	Public               // it takes no token
-)
-
-// ErrHostOnly refuses a token what only the daemon's own user may do.
-func ErrHostOnly() error {
-	return api.Errorf(api.CodeDenied, "that acts on the server's own machine: run it there, or leave out --server and DURAFS_SERVER to run it here")
-}
-
-// May refuses a right that the token lacks.
-func (t Token) May(right Right) error {
-	switch {
-	case right == Host:
-		return ErrHostOnly()
-	case right == Admin:
-		return api.Errorf(api.CodeDenied, "this token lacks the scope admin")
-	case (right == Write || right == History || right == Delete) && t.ReadOnly:
-		return api.Errorf(api.CodeDenied, "this token is read-only")
-	}
-	return nil
-}
-
-// MayOpen refuses a workspace that the token does not cover, and any that is named by its path.
-func (t Token) MayOpen(ref api.Ref) error {
-	switch {
-	case ref.Path != "":
-		return api.Errorf(api.CodeDenied, "a remote client cannot name a file on the server: use the workspace's name")
-	case !t.Covers(ref.Name):
-		return api.Errorf(api.CodeDenied, "this token does not cover workspace %s", ref.Name)
-	}
-	return nil
-}
-
-// MayRun refuses a backend on which the token may not run code. readOnly is the backend's setting.
-func (t Token) MayRun(backend string, readOnly bool) error {
-	switch {
-	case !slices.Contains(t.Backends, backend):
-		return api.Errorf(api.CodeDenied, "this token may not use backend %.70q: make one with 'durafs token create WS --backend ID' on the server", backend)
-	case t.ReadOnly && !readOnly:
-		return api.Errorf(api.CodeDenied, "this token is read-only, and backend %s can write: use a read-only backend", backend)
-	}
-	return nil
-}
-
-// MayOffer refuses a backend for which the token may not offer a sandbox. readOnly is the backend's setting.
-func (t Token) MayOffer(backend string, readOnly bool) error {
-	switch {
-	case !slices.Contains(t.Offers, backend):
-		return api.Errorf(api.CodeDenied, "this token may not offer backend %.70q: make one with 'durafs token create WS --offer ID' on the server", backend)
-	case t.ReadOnly && !readOnly:
-		return api.Errorf(api.CodeDenied, "this token is read-only, so it could not bring back the changes of backend %s", backend)
-	}
-	return nil
-}
-
-// MayDelete refuses to delete a workspace that has a quota. A token could otherwise shed the
-// quota by making the workspace again.
-func (t Token) MayDelete(ref api.Ref, quota int64) error {
-	if quota != 0 {
-		return api.Errorf(api.CodeDenied, "%s has a quota, so a token cannot delete it: run 'durafs delete' on the server", ref)
 	}
 	return nil
 }

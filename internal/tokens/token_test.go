@@ -52,7 +52,7 @@ func TestValidate(t *testing.T) {
 		t.Error(err)
 	}
 	for _, bad := range []Token{
-		{Workspaces: []string{"demo:try"}}, {Workspaces: []string{"demo.db"}}, {Workspaces: []string{"de*"}},
+		{Workspaces: []string{"demo:try"}}, {Workspaces: []string{"demo.db"}}, {Workspaces: []string{"d*e"}},
 		{Backends: []string{"a b"}}, {Offers: []string{""}},
 	} {
 		if err := bad.Validate(); api.CodeOf(err) != api.CodeInvalid {
