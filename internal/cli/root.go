@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/durafs/durafs/internal/connect"
+	"github.com/durafs/durafs/internal/daemon"
 	"github.com/durafs/durafs/internal/daemon/runs"
 )
 
@@ -26,7 +27,7 @@ const (
 // Run carries out a command line, and returns the exit status.
 func Run(args []string) int {
 	if len(args) > 1 && args[0] == runs.ChildCommand {
-		runs.Child(args[1:])
+		daemon.Child(args[1:])
 	}
 	a := newApp()
 	defer a.daemon.Close()

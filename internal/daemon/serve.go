@@ -14,7 +14,6 @@ import (
 	"github.com/durafs/durafs/internal/daemon/home"
 	"github.com/durafs/durafs/internal/daemon/launch"
 	"github.com/durafs/durafs/internal/daemon/mounts"
-	"github.com/durafs/durafs/internal/daemon/runs"
 	"github.com/durafs/durafs/internal/daemon/workspaces"
 	"github.com/durafs/durafs/internal/runner"
 )
@@ -107,7 +106,7 @@ func start(ctx context.Context, h home.Dir, opts Options, bucket *workspaces.Buc
 	if err != nil {
 		return nil, nil, errors.Join(err, runLock.Close())
 	}
-	d, err := newDaemon(h, opts, bucket, mounts.HostFUSE(runs.AnnouncerCommand()))
+	d, err := newDaemon(h, opts, bucket, mounts.HostFUSE(announcerCommand()))
 	if err != nil {
 		return nil, nil, errors.Join(err, listener.Close(), runLock.Close())
 	}

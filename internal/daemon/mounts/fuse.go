@@ -2,7 +2,6 @@ package mounts
 
 import (
 	"cmp"
-	"log"
 	"os"
 
 	"github.com/durafs/durafs/billyfs"
@@ -21,16 +20,8 @@ type FUSE interface {
 	ClearDead(dir string) (cleared bool, err error)
 }
 
-// HostFUSE returns the host's own. announcer is the command line of a process that calls [RunAnnouncer].
+// HostFUSE returns the host's own. announcer is the command line of a process that calls [fusefs.Announce].
 func HostFUSE(announcer []string) FUSE { return hostFUSE{announcer} }
-
-// RunAnnouncer is the process that raises a mount's inotify events. It does not return.
-func RunAnnouncer() {
-	if err := fusefs.Announce(); err != nil {
-		log.Fatal(err)
-	}
-	os.Exit(0)
-}
 
 type hostFUSE struct{ announcer []string }
 

@@ -1,7 +1,6 @@
 package runs
 
 import (
-	"github.com/durafs/durafs/internal/daemon/mounts"
 	"github.com/durafs/durafs/internal/runner"
 	"github.com/durafs/durafs/internal/runner/child"
 	"github.com/durafs/durafs/internal/runner/js"
@@ -12,19 +11,11 @@ import (
 // ChildCommand starts the command line of a process that runs code for the daemon.
 const ChildCommand = "__child"
 
-// announcerChild is the one child that runs no code: see [mounts.RunAnnouncer].
-const announcerChild = "announcer"
-
-// AnnouncerCommand returns its command line. Only Linux has one.
-func AnnouncerCommand() []string { return []string{linuxSelf, ChildCommand, announcerChild} }
-
 // Child is such a process. It does not return.
 func Child(args []string) {
 	switch args[0] {
 	case runner.Shell:
 		child.Main(shell.Prepare)
-	case announcerChild:
-		mounts.RunAnnouncer()
 	case runner.JS:
 		child.Main(js.Prepare)
 	case native.SessionChild:

@@ -85,12 +85,9 @@ func New(opts Options) (*Runs, error) {
 	return r, nil
 }
 
-// linuxSelf is this program, by a path that outlasts an upgrade.
-const linuxSelf = "/proc/self/exe"
-
 func ownProgram() (string, error) {
 	if runtime.GOOS == "linux" {
-		return linuxSelf, nil
+		return "/proc/self/exe", nil // which outlasts an upgrade
 	}
 	return os.Executable()
 }
