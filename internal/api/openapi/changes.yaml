@@ -11,7 +11,7 @@ paths:
       responses:
         "200":
           description: One object on each line.
-          content: {application/x-ndjson: {schema: {$ref: "#/components/schemas/Change"}}}
+          content: {application/x-ndjson: {schema: {type: array, items: {$ref: "#/components/schemas/Change"}}}}
         default: {$ref: "#/components/responses/Error"}
   /v1/workspaces/{ws}/sync/open:
     parameters: [{$ref: "#/components/parameters/ws"}]

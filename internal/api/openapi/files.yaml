@@ -45,7 +45,7 @@ paths:
         "200":
           headers: {Durafs-Cursor: {$ref: "#/components/headers/Cursor"}}
           description: One object on each line.
-          content: {application/x-ndjson: {schema: {$ref: "#/components/schemas/Info"}}}
+          content: {application/x-ndjson: {schema: {type: array, items: {$ref: "#/components/schemas/Info"}}}}
         default: {$ref: "#/components/responses/Error"}
   /v1/workspaces/{ws}/stat:
     parameters: [{$ref: "#/components/parameters/ws"}]
@@ -78,7 +78,7 @@ paths:
         "200":
           headers: {Durafs-Cursor: {$ref: "#/components/headers/Cursor"}}
           description: One object on each line.
-          content: {application/x-ndjson: {schema: {$ref: "#/components/schemas/Info"}}}
+          content: {application/x-ndjson: {schema: {type: array, items: {$ref: "#/components/schemas/Info"}}}}
         default: {$ref: "#/components/responses/Error"}
   /v1/workspaces/{ws}/grep:
     parameters: [{$ref: "#/components/parameters/ws"}]
@@ -104,7 +104,7 @@ paths:
         "200":
           headers: {Durafs-Cursor: {$ref: "#/components/headers/Cursor"}}
           description: One object on each line.
-          content: {application/x-ndjson: {schema: {$ref: "#/components/schemas/Match"}}}
+          content: {application/x-ndjson: {schema: {type: array, items: {$ref: "#/components/schemas/Match"}}}}
         default: {$ref: "#/components/responses/Error"}
   /v1/workspaces/{ws}/file:
     parameters: [{$ref: "#/components/parameters/ws"}]

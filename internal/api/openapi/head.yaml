@@ -5,6 +5,9 @@ info:
   description: >-
     The routes that `durafs serve --listen` offers over TCP. A change is on disk when it is answered. If an answer
     fails after it has begun, the connection is broken.
+
+    A streamed answer is described as an array of its items, and has no brackets or commas on the wire. In
+    application/x-ndjson each line is one item, and in text/event-stream the data of each event is.
 security:
   - token: []
 components:

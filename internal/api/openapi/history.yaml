@@ -66,7 +66,7 @@ paths:
         "200":
           headers: {Durafs-Cursor: {$ref: "#/components/headers/Cursor"}}
           description: One object on each line.
-          content: {application/x-ndjson: {schema: {$ref: "#/components/schemas/Difference"}}}
+          content: {application/x-ndjson: {schema: {type: array, items: {$ref: "#/components/schemas/Difference"}}}}
         default: {$ref: "#/components/responses/Error"}
   /v1/workspaces/{ws}/patch:
     parameters: [{$ref: "#/components/parameters/ws"}]

@@ -17,7 +17,7 @@ paths:
       responses:
         "200":
           description: Lines of progress. The last has the report, and any damage.
-          content: {application/x-ndjson: {schema: {$ref: "#/components/schemas/ReplicaCheckLine"}}}
+          content: {application/x-ndjson: {schema: {type: array, items: {$ref: "#/components/schemas/ReplicaCheckLine"}}}}
         default: {$ref: "#/components/responses/Error"}
   /v1/workspaces/{ws}/replica/mend:
     parameters: [{$ref: "#/components/parameters/ws"}]
@@ -27,7 +27,7 @@ paths:
       responses:
         "200":
           description: Lines of progress. The last has the report, and any damage.
-          content: {application/x-ndjson: {schema: {$ref: "#/components/schemas/ReplicaCheckLine"}}}
+          content: {application/x-ndjson: {schema: {type: array, items: {$ref: "#/components/schemas/ReplicaCheckLine"}}}}
         default: {$ref: "#/components/responses/Error"}
 components:
   schemas:

@@ -26,7 +26,7 @@ paths:
       responses:
         "200":
           description: One object on each line.
-          content: {application/x-ndjson: {schema: {$ref: "#/components/schemas/RunEvent"}}}
+          content: {application/x-ndjson: {schema: {type: array, items: {$ref: "#/components/schemas/RunEvent"}}}}
         default: {$ref: "#/components/responses/Error"}
   /v1/workspaces/{ws}/runs:
     parameters: [{$ref: "#/components/parameters/ws"}]
@@ -52,7 +52,7 @@ paths:
       responses:
         "200":
           description: One object on each line.
-          content: {application/x-ndjson: {schema: {$ref: "#/components/schemas/RunEvent"}}}
+          content: {application/x-ndjson: {schema: {type: array, items: {$ref: "#/components/schemas/RunEvent"}}}}
         default: {$ref: "#/components/responses/Error"}
   /v1/workspaces/{ws}/runs/{id}/stdin:
     parameters: [{$ref: "#/components/parameters/ws"}, {$ref: "#/components/parameters/run"}]

@@ -259,12 +259,18 @@ func checkBody(t *testing.T, what string, response *openapi3.Response, w *httpte
 	if content == nil || w.Body.Len() == 0 {
 		t.Fatalf("%s answers %d bytes of %s", what, w.Body.Len(), mediaType)
 	}
+	schema := content.Schema
+	if mediaType == api.MediaLines {
+		if schema = schema.Value.Items; schema == nil {
+			t.Fatalf("%s is a stream: describe it as {type: array, items: ITEM}", what)
+		}
+	}
 	for values := json.NewDecoder(w.Body); strings.HasSuffix(mediaType, "json") && values.More(); {
 		var value any
 		if err := values.Decode(&value); err != nil {
 			t.Fatal(err)
 		}
-		if err := content.Schema.Value.VisitJSON(value); err != nil {
+		if err := schema.Value.VisitJSON(value); err != nil {
 			t.Errorf("%s: %v", what, err)
 		}
 	}
