@@ -136,7 +136,7 @@ func TestGitWorksOnWhatRealGitMade(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			newGitRig(t, gitHistory+setup).agrees(`cd src; git status; git log --stat -p --decorate; git log --oneline n; git blame n
-				git show v1:b; git show 'HEAD^{tree}' main; git show --stat main; git diff v1 side
+				git show v1:b; git show 'HEAD^{tree}' main; git show --stat main; git show --stat --oneline v1..main; git diff v1 side
 				echo more >> n; touch x.o lib/new; git status -s; git add -A; git commit -m three
 				git checkout side; git branch -m side other; git tag -d v1; git checkout main; git branch -d other
 				git reset --hard HEAD~1; git status -s --ignored; git reflog`)
@@ -228,6 +228,20 @@ func TestGitReadsOnlyTheFilesThatMayHaveChanged(t *testing.T) {
 	g.expect(t, `rm .git/info/attributes; git status -s; touch -r b /tmp/time; echo B > b; touch -r /tmp/time b; git status -s`, result{stdout: " M b\n"})
 }
 
+func TestGitLosesNoCommitAmongSeveralAtOnce(t *testing.T) {
+	g := newGitRig(t, "git init -qb main")
+	g.succeeds(`for job in 1 2 3 4; do
+			for n in 1 2 3; do
+				echo $n > $job.$n; git status -s
+				until git add $job.$n; do sleep 0.01; done
+				until git commit -qm $job.$n $job.$n; do sleep 0.01; done
+			done &
+		done; wait`)
+	if got := realGit(t, g.export(), "git fsck --strict --no-dangling; git status -s; git rev-list --count HEAD; find .git -name '*.lock'"); got != "12\n" {
+		t.Errorf("want 12 commits and nothing else, and got %q", got)
+	}
+}
+
 func TestGitReadsOnAReadOnlyBackend(t *testing.T) {
 	g := newGitRig(t, gitHistory+"echo x >> b")
 	g.view = billyfs.New(g.tree, billyfs.Options{SeenAt: runner.Root, ReadOnly: true})
@@ -292,6 +306,7 @@ func TestGitOverHTTP(t *testing.T) {
 	g.refuses("cd r; git push", "remote: not today")
 	g.refuses("cd r; git push", "[remote rejected] main -> main (pre-receive hook declined)")
 
+	g.succeeds("git -C r remote add odd " + strings.Replace(url, "@", "/x@", 1) + "; git -C r remote -v")
 	g.succeeds("git clone " + url + "/empty.git; cd empty; git switch -c main; echo e > e; git add e; git commit -m first; git push -u origin HEAD; git pull")
 	if got := realGit(t, server+"/empty.git", "git fsck --strict; git show main:e"); got != "e\n" {
 		t.Errorf("the empty repository now has %q", got)
@@ -314,8 +329,8 @@ func TestGitShallowClone(t *testing.T) {
 	count := func(script string, want int) {
 		t.Helper()
 		got := g.succeeds("{ " + script + "; } >&2; git log --oneline")
-		if real := realGit(t, g.export(), "git fsck --strict --no-dangling; git log --oneline"); got != real || strings.Count(got, "\n") != want {
-			t.Fatalf("%s\nwant %d commits, and got\n%sReal git sees\n%s", script, want, got, real)
+		if seen := realGit(t, g.export(), "git fsck --strict --no-dangling; git log --oneline"); got != seen || strings.Count(got, "\n") != want {
+			t.Fatalf("%s\nwant %d commits, and got\n%sReal git sees\n%s", script, want, got, seen)
 		}
 	}
 	count("git clone --depth 1 "+url+"/r.git .", 1)

@@ -100,13 +100,17 @@ func (d *differ) setSimilarity(text string) error {
 var attachedPattern = regexp.MustCompile(`^-(\d+|M\d+%?)$`)
 
 // spellOut rewrites -3 and -M90, which pflag cannot read.
-func spellOut(args []string) []string {
+func spellOut(flags *pflag.FlagSet, args []string) []string {
+	takesValue := func(arg string) bool {
+		option := flags.Lookup(strings.TrimPrefix(arg, "--"))
+		return arg == "-n" || option != nil && option.NoOptDefVal == "" && arg[0] == '-'
+	}
 	args = slices.Clone(args)
 	for i, arg := range args {
 		if arg == "--" {
 			break
 		}
-		if attachedPattern.MatchString(arg) && (i == 0 || args[i-1] != "-n") {
+		if attachedPattern.MatchString(arg) && (i == 0 || !takesValue(args[i-1])) {
 			args[i] = choose(arg[1] == 'M', "--find-renames="+arg[2:], "--max-count="+arg[1:])
 		}
 	}
@@ -179,7 +183,7 @@ func runDiff(r *repo, args []string) error {
 	flags.BoolVar(cached, "staged", false, "the same as --cached")
 	flags.BoolVar(&d.check, "check", false, "report conflict markers and errors of white space")
 	exitCode := flags.Bool("exit-code", false, "exit with 1 if there are differences")
-	if err := cmp.Or(r.parse(flags, spellOut(args)), r.refuseDiffSettings()); err != nil {
+	if err := cmp.Or(r.parse(flags, spellOut(flags, args)), r.refuseDiffSettings()); err != nil {
 		return err
 	}
 	d.patch, d.silent = d.patch || !d.printsAnything(), d.silent || r.quiet

@@ -70,7 +70,7 @@ func (l *logger) addFilterFlags(flags *pflag.FlagSet) {
 // parse reads the command line, and returns the revisions.
 func (l *logger) parse(flags *pflag.FlagSet, args []string) ([]revision, error) {
 	r := l.r
-	if err := r.parse(flags, spellOut(args)); err != nil {
+	if err := r.parse(flags, spellOut(flags, args)); err != nil {
 		return nil, err
 	}
 	if err := cmp.Or(l.pretty.prepare(), r.refuseDiffSettings(), r.refuseSettings(`log\.(follow|showsignature)`)); err != nil {

@@ -14,7 +14,6 @@ func runLsFiles(r *repo, args []string) error {
 	others := flags.BoolP("others", "o", false, "list those that are not tracked")
 	ignored := flags.BoolP("ignored", "i", false, "of those, only the ignored")
 	standard := flags.Bool("exclude-standard", false, "heed .gitignore")
-	folders := flags.Bool("directory", false, "name a folder that has nothing tracked, and not its files")
 	fullName := flags.Bool("full-name", false, "give paths from the top")
 	nul := flags.BoolP("z", "z", false, "end names with NUL")
 	strict := flags.Bool("error-unmatch", false, "fail if a path matches nothing")
@@ -34,7 +33,7 @@ func runLsFiles(r *repo, args []string) error {
 		r.printf("%s%s", before, choose(*nul, name+"\x00", r.quote(name)+"\n"))
 	}
 	if *others {
-		found, err := w.search(search{paths: paths, wholeFolders: *folders, withIgnored: *ignored || !*standard})
+		found, err := w.search(search{paths: paths, withIgnored: *ignored || !*standard})
 		if err != nil {
 			return err
 		}

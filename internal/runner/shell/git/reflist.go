@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/object"
 	"github.com/spf13/pflag"
 
 	"github.com/durafs/durafs/internal/runner/shell/program"
@@ -27,7 +28,7 @@ func (l *refListing) addFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&l.merged, "merged", "", "list those that a commit leads to")
 	flags.StringVar(&l.unmerged, "no-merged", "", "list those that it does not")
 	flags.StringVar(&l.pointsAt, "points-at", "", "list those at a commit")
-	flags.StringVar(&l.sort, "sort", "", "refname, v:refname or committerdate, perhaps after a minus")
+	flags.StringVar(&l.sort, "sort", "", "refname, v:refname, creatordate or committerdate, perhaps after a minus")
 	flags.StringVar(&l.format, "format", "", "a template with %(refname) and %(objectname), perhaps :short")
 	addColorFlags(flags)
 }
@@ -105,6 +106,12 @@ func (l *refListing) order(refs []ref, by string) error {
 			keys[f] = f.name
 		case "v:refname", "version:refname":
 			keys[f] = naturalKey(f.name)
+		case "creatordate":
+			if tag, err := object.GetTag(l.r.objects, f.id); err == nil {
+				keys[f] = tag.Tagger.When.UTC().Format(isoDate)
+				break
+			}
+			fallthrough
 		case "committerdate":
 			if c, err := l.r.objects.commit(f.id); err == nil { // an annotated tag has no committer
 				keys[f] = c.Committer.When.UTC().Format(isoDate)

@@ -51,7 +51,7 @@ func (r *repo) visits() (all []visit, err error) {
 func runReflog(r *repo, args []string) error {
 	flags := r.p.Flags()
 	limit := flags.IntP("max-count", "n", -1, "print at most so many")
-	if err := r.parse(flags, spellOut(args)); err != nil {
+	if err := r.parse(flags, spellOut(flags, args)); err != nil {
 		return err
 	}
 	names := flags.Args()

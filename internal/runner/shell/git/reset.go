@@ -2,6 +2,7 @@ package git
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/go-git/go-git/v5/plumbing"
 )
@@ -15,6 +16,12 @@ func runReset(r *repo, args []string) error {
 	}
 	if err := r.parse(flags, args); err != nil {
 		return err
+	}
+	// All that follows a revision is paths, even of files that are gone.
+	if _, err := r.resolve(flags.Arg(0)); err == nil && flags.NArg() > 1 && flags.ArgsLenAtDash() < 0 {
+		if err := r.parse(flags, slices.Insert(flags.Args(), 1, "--")); err != nil {
+			return err
+		}
 	}
 	revisions, words, errWords := r.revisionsAndPaths(flags)
 	paths, errPaths := r.pathspec(words)

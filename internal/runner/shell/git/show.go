@@ -22,7 +22,7 @@ func runShow(r *repo, args []string) error {
 	}
 	l.diff.patch = l.diff.patch || !l.diff.printsAnything()
 	if l.limit >= 0 || slices.ContainsFunc(revisions, func(rev revision) bool { return rev.excluded }) {
-		return l.log(revisions)
+		return l.each(revisions, func(c logged) error { return l.showCommit(c.Hash) })
 	}
 	for _, rev := range revisions {
 		if err := l.show(rev.word, rev.id); err != nil {
@@ -120,7 +120,7 @@ func (l *logger) showMerge(c *object.Commit) error {
 	}
 	d := *l.diff
 	d.patch = false
-	l.printMessage(c, l.pretty.style != "oneline")
+	l.printMessage(c, true)
 	return d.print(changes)
 }
 
