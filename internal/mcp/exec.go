@@ -68,7 +68,9 @@ func (c call) exec(ctx context.Context, in execArgs) (sdk.Content, error) {
 	if err != nil {
 		return nil, err
 	}
-	if b, _ := backendOf(now, offered.ID); b.Type != offered.Type || offered.ReadOnly && !b.ReadOnly || b.Network && !offered.Network {
+	b, _ := backendOf(now, offered.ID)
+	newDomain := slices.ContainsFunc(b.AllowNet, func(domain string) bool { return !slices.Contains(offered.AllowNet, domain) })
+	if b.Type != offered.Type || offered.ReadOnly && !b.ReadOnly || b.Network && !offered.Network || newDomain {
 		return nil, fmt.Errorf("backend %s is gone, or may do more than when this server started, so nothing was run: ask the user to start the server again", offered.ID)
 	}
 	request := runner.Request{Backend: offered.ID, Source: rawtext.String(in.Source), Atomic: in.Atomic && !offered.ReadOnly, SaveOutput: true}

@@ -3,7 +3,6 @@ package shell
 import (
 	"context"
 	"crypto/rand"
-	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -38,11 +37,6 @@ func mend(stock *commands.Registry, name string) commands.CommandFunc {
 	return run
 }
 
-// unsupported is the error for a call that gbash would get wrong.
-func unsupported(format string, args ...any) error {
-	return fmt.Errorf("the shell backend does not support %s; write it another way, or use the native backend", fmt.Sprintf(format, args...))
-}
-
 // mendPaths stops a tool that changes files from taking one path for another. gbash cleans a path as text,
 // so "" is the working folder, and file/ is file, and link/.. is the link's own folder.
 func mendPaths(name string, run commands.CommandFunc) commands.CommandFunc {
@@ -68,7 +62,7 @@ func mendPaths(name string, run commands.CommandFunc) commands.CommandFunc {
 					continue
 				}
 				if info, err := inv.FS.Lstat(ctx, strings.Join(parts[:i], "/")); err != nil || !info.IsDir() {
-					return unsupported("%s, in which .. does not follow a plain folder", arg)
+					return program.Unsupported("%s, in which .. does not follow a plain folder", arg)
 				}
 			}
 		}

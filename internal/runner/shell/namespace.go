@@ -58,7 +58,7 @@ func (n *namespace) OpenFile(ctx context.Context, name string, flag int, perm fs
 	if err == nil && flag != os.O_RDONLY {
 		err = n.writable(p)
 	}
-	if err == nil && p.info != nil && p.info.IsDir() {
+	if err == nil && p.info != nil && p.info.IsDir() && flag&os.O_EXCL == 0 {
 		err = syscall.EISDIR
 	}
 	if err != nil {
@@ -212,6 +212,11 @@ func (n *namespace) Chown(_ context.Context, name string, uid, gid uint32, follo
 }
 
 func (n *namespace) Chmod(_ context.Context, name string, mode fs.FileMode) error {
+	for octal, bit := range map[fs.FileMode]fs.FileMode{0o4000: fs.ModeSetuid, 0o2000: fs.ModeSetgid, 0o1000: fs.ModeSticky} {
+		if mode&octal != 0 { // as gbash's chmod leaves them
+			mode = mode&^octal | bit
+		}
+	}
 	return n.change(name, true, func(p place) error { return p.vol.Chmod(p.rel, mode) })
 }
 

@@ -1,8 +1,16 @@
-// Package shell runs bash scripts straight on a workspace, with gbash as the shell and its tools.
+// Package shell runs bash scripts straight on a workspace, with gbash as the shell and most of coreutils.
 //
-// gbash is young, so nothing else imports it, and this package stands on both sides of it: namespace is
-// the file system beneath, and tool wraps each command. Where gbash would silently lose data, a mend
-// corrects the call or refuses it. testdata/corpus.txt compares the whole with real bash.
+// gbash is young, so nothing else imports it, and this package stands on all sides of it:
+//
+//   - namespace.go is the file system beneath it, made of the volumes in volume.go.
+//   - tool.go wraps each command, so that it acts as a process does.
+//   - process.go runs the tools that we have written ourselves. They are in the packages below this one, and know
+//     only package program.
+//   - mend.go and operands.go correct or refuse a call that one of gbash's tools would get wrong, and rewrite.go and
+//     globstar.go do that for its shell.
+//   - kill.go and jobs.go end a job, through interpreter.go.
+//
+// testdata/corpus compares the whole with real bash and the real tools.
 package shell
 
 import (

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/durafs/durafs/internal/runner/shell/program"
+	"github.com/durafs/durafs/internal/runner/shell/wildcard"
 )
 
 // An operand is one of two things that are compared.
@@ -176,7 +177,7 @@ func (d *differencer) list(o *operand) (entries map[string]fs.FileInfo, loops bo
 		return nil, false, fmt.Errorf("%s: %w", o.name, err)
 	}
 	for _, info := range infos {
-		if !slices.ContainsFunc(d.excluded, func(pattern string) bool { return matchesName(pattern, info.Name()) }) {
+		if !slices.ContainsFunc(d.excluded, func(pattern string) bool { return wildcard.Match(pattern, info.Name()) }) {
 			entries[info.Name()] = info
 		}
 	}
@@ -288,9 +289,4 @@ func stamped(o operand) string {
 		when = o.info.ModTime()
 	}
 	return quoteName(o.name) + "\t" + when.UTC().Format("2006-01-02 15:04:05.000000000 -0700")
-}
-
-func matchesName(pattern, name string) bool {
-	matched, _ := path.Match(strings.ReplaceAll(pattern, "[!", "[^"), name)
-	return matched || pattern == name
 }
