@@ -37,6 +37,14 @@ func TestCorpus(t *testing.T) {
 	}
 	names, err := filepath.Glob("testdata/corpus/*.txt")
 	check(t, err)
+	verdicts, total := map[string]int{}, 0
+	for _, name := range names {
+		for _, c := range readCorpus(t, name) {
+			verdicts[c.verdict]++
+			total++
+		}
+	}
+	t.Logf("of %d scripts: %v", total, verdicts)
 	for _, name := range names {
 		t.Run(strings.TrimSuffix(filepath.Base(name), ".txt"), func(t *testing.T) {
 			t.Parallel()

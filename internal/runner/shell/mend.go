@@ -3,9 +3,11 @@ package shell
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"io"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/ewhauser/gbash/commands"
 
@@ -42,7 +44,10 @@ func mend(stock *commands.Registry, name string) commands.CommandFunc {
 func mendPaths(name string, run commands.CommandFunc) commands.CommandFunc {
 	return func(ctx context.Context, inv *commands.Invocation) error {
 		if name == "rm" && slices.ContainsFunc(inv.Args, isForce) {
-			inv.Args = slices.DeleteFunc(inv.Args, func(arg string) bool { return arg == "" })
+			inv.Args = slices.DeleteFunc(inv.Args, func(arg string) bool {
+				_, err := inv.FS.Lstat(ctx, arg)
+				return arg == "" || errors.Is(err, syscall.ENOTDIR)
+			})
 		}
 		for i, arg := range inv.Args {
 			if arg == "" {
