@@ -90,6 +90,7 @@
 //	attr.go, xattr.go   attributes, and extended ones
 //	create.go, remove.go, rename.go
 //	handle.go           Attach, and holds on nodes
+//	guard.go            Guard: a check and a change in one step
 //	watch.go            telling a mount's cache what has changed
 //	events.go           telling a mount what its programs may be watching for
 //

@@ -18,7 +18,7 @@ func (t *Tree) Attach(watcher Watcher) *Tree {
 	u := &user{holds: map[Ino]uint64{}, watcher: watcher}
 	u.listener, _ = watcher.(Listener)
 	t.users = append(t.users, u)
-	return &Tree{t.tree, u, t.sealed}
+	return &Tree{tree: t.tree, user: u, sealed: t.sealed}
 }
 
 // Detach releases all holds of a handle that Attach returned, and ends its watch.

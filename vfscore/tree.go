@@ -16,6 +16,7 @@ type Tree struct {
 	user *user
 	// sealed says that this handle takes no changes.
 	sealed bool
+	guard  *Guard // or nil
 }
 
 // tree is the memory of one tree: a cache over the store, plus every change
@@ -82,7 +83,7 @@ func (w *Workspace) loadTree(ref store.Ref) (*Tree, error) {
 			t.orphans[Ino(n.Ino)] = true
 		}
 	}
-	w.trees[t.ref], t.readOnly = &Tree{t, t.users[0], false}, &Tree{t, t.users[0], true}
+	w.trees[t.ref], t.readOnly = &Tree{tree: t, user: t.users[0]}, &Tree{tree: t, user: t.users[0], sealed: true}
 	return w.trees[t.ref], nil
 }
 
@@ -164,7 +165,7 @@ func (t *Tree) change(cost int64, op func(stamp) error) error {
 		}
 	}
 	t.w.trimCache()
-	return op(t.w.stamp())
+	return t.runGuarded(op)
 }
 
 // touch records a change to a node's attributes.

@@ -35,6 +35,7 @@ const (
 	CodeUnavailable  Code = "unavailable"
 	CodeUnpushed     Code = "unpushed"
 	CodeExecBusy     Code = "EEXEC_BUSY"
+	CodePrecondition Code = "precondition_failed"
 	CodeFailed       Code = "failed"
 )
 

@@ -25,6 +25,8 @@ type Info struct {
 	Ctime  time.Time      `json:"ctime"`
 	Btime  time.Time      `json:"btime"`
 	Rev    uint64         `json:"rev"`
+	// ETag names this version of the node, as the header of that name does.
+	ETag string `json:"etag"`
 }
 
 // Type is the name of a kind of node on the wire.
@@ -117,4 +119,12 @@ type Edited struct {
 	// Diff has the hunks of a unified diff: their first 64 KiB, if Truncated.
 	Diff      rawtext.String `json:"diff"`
 	Truncated bool           `json:"truncated,omitempty"`
+	// ETag names the version that the edit has made.
+	ETag string `json:"etag"`
+}
+
+// Conditions say which versions of a file a request is for. Each is the value of the header of its name, or zero.
+type Conditions struct {
+	IfMatch, IfNoneMatch string
+	IfUnmodifiedSince    time.Time
 }

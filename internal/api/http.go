@@ -9,6 +9,9 @@ const (
 	MediaLines = "application/x-ndjson"
 	MediaBytes = "application/octet-stream"
 	MediaTree  = "application/vnd.durafs.tree"
+	MediaTar   = "application/x-tar"
+	MediaGzip  = "application/gzip"
+	MediaZip   = "application/zip"
 )
 
 // ErrorTrailer holds the Error of an answer that failed after it began.

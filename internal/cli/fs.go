@@ -20,6 +20,7 @@ in every mount.`,
 	}
 	cmd.AddCommand(
 		a.lsCommand(), a.catCommand(), a.putCommand(), a.editCommand(), a.statCommand(), a.mkdirCommand(),
+		a.appendCommand(), a.cpCommand(), a.lnCommand(), a.chmodCommand(), a.touchCommand(),
 		a.mvCommand(), a.rmCommand(), a.findCommand(), a.grepCommand(),
 	)
 	needSubcommand(cmd)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/durafs/durafs/internal/api"
 	"github.com/durafs/durafs/internal/api/client"
+	"github.com/durafs/durafs/internal/rawtext"
 )
 
 func (a *app) lsCommand() *cobra.Command {
@@ -151,6 +152,7 @@ func (a *app) printInfo(info api.Info) {
 		{"inode", strconv.FormatUint(info.Inode, 10)},
 		{"links", strconv.FormatUint(uint64(info.Links), 10)},
 		{"revision", strconv.FormatUint(info.Rev, 10)},
+		{"etag", cell(rawtext.String(info.ETag))},
 		{"accessed", info.Atime.Local().Format(time.RFC3339Nano)},
 		{"modified", info.Mtime.Local().Format(time.RFC3339Nano)},
 		{"changed", info.Ctime.Local().Format(time.RFC3339Nano)},

@@ -2,8 +2,6 @@ package cli
 
 import (
 	"context"
-	"os"
-	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -14,6 +12,7 @@ import (
 )
 
 func (a *app) putCommand() *cobra.Command {
+	var when conditionFlags
 	var mode string
 	opts := api.PutOptions{Umask: a.umask}
 	cmd := &cobra.Command{
@@ -25,36 +24,29 @@ or the new, and a put that is cut off changes nothing.
 Missing folders are made. If PATH is a symlink, the file that it leads to is
 written. A file that exists keeps its mode and its hard links.`,
 		Example: `  echo hello | durafs fs put demo notes/hello.txt
-  durafs fs put --mode 755 demo bin/run < run.sh`,
+  durafs fs put --mode 755 demo bin/run < run.sh
+  durafs fs put --if-none-match '*' demo lock < owner.txt`,
 		Args:              arguments,
 		ValidArgsFunction: a.complete(a.workspaceNames, a.workspacePaths),
 		PreRunE: func(cmd *cobra.Command, _ []string) error {
 			if !cmd.Flags().Changed("mode") {
 				return nil
 			}
-			bits, err := strconv.ParseUint(mode, 8, 12)
-			if err != nil {
-				return usagef("--mode must be an octal number such as 644, not %q", mode)
-			}
-			opts.Mode = new(uint32(bits))
-			return nil
+			bits, err := parseMode("--mode", mode)
+			opts.Mode = &bits
+			return err
 		},
-		RunE: a.onWorkspace(func(ctx context.Context, ws client.Workspace, args []string) error {
-			if isTerminal(os.Stdin) {
-				a.say("reading standard input: end with Ctrl-D, or cancel with Ctrl-C")
-			}
-			info, err := ws.Put(ctx, args[0], os.Stdin, opts)
-			if err != nil || !a.json {
-				return err
-			}
-			return a.printJSON(info)
+		RunE: a.onVersion(&when, func(ctx context.Context, ws client.Workspace, args []string) error {
+			return a.printIfJSON(ws.Put(ctx, args[0], a.content(), opts))
 		}),
 	}
 	cmd.Flags().StringVar(&mode, "mode", "", "set the file's `mode`, in octal, such as 644")
+	when.add(cmd)
 	return a.addJSONFlag(cmd)
 }
 
 func (a *app) editCommand() *cobra.Command {
+	var when conditionFlags
 	var all bool
 	cmd := a.addJSONFlag(&cobra.Command{
 		Use:   "edit WS PATH OLD NEW",
@@ -74,7 +66,7 @@ with a dash, put -- before the arguments.`,
 			return arguments(cmd, args)
 		},
 		ValidArgsFunction: a.complete(a.workspaceNames, a.workspacePaths),
-		RunE: a.onWorkspace(func(ctx context.Context, ws client.Workspace, args []string) error {
+		RunE: a.onVersion(&when, func(ctx context.Context, ws client.Workspace, args []string) error {
 			edited, err := ws.Edit(ctx, args[0], api.Replacement{Old: rawtext.String(args[1]), New: rawtext.String(args[2]), All: all})
 			switch {
 			case err != nil:
@@ -88,6 +80,7 @@ with a dash, put -- before the arguments.`,
 		}),
 	})
 	cmd.Flags().BoolVar(&all, "all", false, "replace every occurrence")
+	when.add(cmd)
 	return cmd
 }
 
@@ -108,6 +101,7 @@ func (a *app) mkdirCommand() *cobra.Command {
 }
 
 func (a *app) mvCommand() *cobra.Command {
+	var when conditionFlags
 	var noReplace bool
 	cmd := &cobra.Command{
 		Use:   "mv WS FROM TO",
@@ -117,15 +111,17 @@ moved into it. If a file already has the new name, it is replaced.`,
 		Example:           `  durafs fs mv demo draft.md docs/guide.md`,
 		Args:              arguments,
 		ValidArgsFunction: a.complete(a.workspaceNames, a.workspacePaths, a.workspacePaths),
-		RunE: a.onWorkspace(func(ctx context.Context, ws client.Workspace, args []string) error {
+		RunE: a.onVersion(&when, func(ctx context.Context, ws client.Workspace, args []string) error {
 			return ws.Move(ctx, args[0], args[1], noReplace)
 		}),
 	}
 	cmd.Flags().BoolVarP(&noReplace, "no-replace", "n", false, "fail if the new name is taken")
+	when.add(cmd)
 	return cmd
 }
 
 func (a *app) rmCommand() *cobra.Command {
+	var when conditionFlags
 	var recursive, force bool
 	cmd := &cobra.Command{
 		Use:   "rm WS PATH...",
@@ -135,7 +131,7 @@ not empty, with everything in them.`,
 		Example:           `  durafs fs rm -r demo node_modules`,
 		Args:              arguments,
 		ValidArgsFunction: a.completeRepeating(a.workspaceNames, a.workspacePaths),
-		RunE: a.onWorkspace(func(ctx context.Context, ws client.Workspace, paths []string) error {
+		RunE: a.onVersion(&when, func(ctx context.Context, ws client.Workspace, paths []string) error {
 			return a.eachPath(paths, func(path string) error {
 				if err := ws.Remove(ctx, path, recursive); !force || api.CodeOf(err) != api.CodeNotFound {
 					return err
@@ -146,5 +142,6 @@ not empty, with everything in them.`,
 	}
 	cmd.Flags().BoolVarP(&recursive, "recursive", "r", false, "remove folders with everything in them")
 	cmd.Flags().BoolVarP(&force, "force", "f", false, "do not fail if a path does not exist")
+	when.add(cmd)
 	return cmd
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"path"
 	"slices"
 	"time"
 	"unicode/utf8"
@@ -31,12 +30,12 @@ var (
 // Edit makes some replacements, one after another, in the file at name, through a symlink. If any
 // fails, none is made. It reads and writes in one transaction, so that no other write can fall
 // between the two. The file keeps its inode and its encoding, and all else but its time.
-func Edit(tree *vfscore.Tree, name string, edits ...Replacement) (Edited, error) {
-	edited, err := edit(tree, name, edits)
+func Edit(view *billyfs.FS, name string, when Condition, edits ...Replacement) (Edited, error) {
+	edited, err := edit(view, name, when, edits)
 	return edited, pathError("edit", name, err)
 }
 
-func edit(tree *vfscore.Tree, name string, edits []Replacement) (Edited, error) {
+func edit(view *billyfs.FS, name string, when Condition, edits []Replacement) (Edited, error) {
 	if len(edits) > maxEdits {
 		return Edited{}, fmt.Errorf("%w: one call makes up to %d edits: split them, or write the whole file", fs.ErrInvalid, maxEdits)
 	}
@@ -54,14 +53,20 @@ func edit(tree *vfscore.Tree, name string, edits []Replacement) (Edited, error) 
 			return Edited{}, which(i, fmt.Errorf("%w: the old text and the new are the same", fs.ErrInvalid))
 		}
 	}
-	file, err := realPath(billyfs.New(tree, billyfs.Options{}), name)
+	attr, err := view.Resolve(name, true)
+	if err == nil {
+		err = needRegular(attr)
+	}
 	if err != nil {
 		return Edited{}, err
 	}
 	var before, after []byte
 	var refusal error // is no failure of the transaction, which also commits others' changes
 	failed := -1
-	err = tree.Edit(func(e *vfscore.Edit) error {
+	err = view.Edit(name, true, func(e *vfscore.Edit, file string) (err error) {
+		if refusal = meets(e, file, when.ofExisting()); refusal != nil {
+			return nil //nolint:nilerr // it is in refusal
+		}
 		var state vfscore.State
 		var wide encoding.Encoding
 		if state, before, wide, refusal = loadText(e, file); refusal != nil {
@@ -90,7 +95,10 @@ func edit(tree *vfscore.Tree, name string, edits []Replacement) (Edited, error) 
 		if refusal != nil {
 			return nil //nolint:nilerr // it is in refusal
 		}
-		return storeText(e, file, state, stored)
+		if err = storeText(e, file, state, stored); err == nil {
+			attr, err = e.Attr(file)
+		}
+		return err
 	})
 	switch {
 	case err != nil:
@@ -102,42 +110,9 @@ func edit(tree *vfscore.Tree, name string, edits []Replacement) (Edited, error) 
 	case refusal != nil:
 		return Edited{}, refusal
 	}
-	return compare(before, after), nil
-}
-
-// realPath returns a regular file's path as a transaction takes it: with no symlinks or dots.
-func realPath(view *billyfs.FS, name string) (string, error) {
-	attr, err := view.Resolve(name, true)
-	if err == nil {
-		err = needRegular(attr)
-	}
-	if err != nil {
-		return "", err
-	}
-	dir, file, err := view.ResolveParent(name, true)
-	for inodes := view.Inodes(); err == nil && dir != inodes.Root(); {
-		var base string
-		dir, base, err = placeOf(inodes, dir)
-		file = path.Join(base, file)
-	}
-	return file, err
-}
-
-// placeOf returns the folder that holds a folder, and its name there.
-func placeOf(inodes billyfs.Inodes, dir vfscore.Ino) (vfscore.Ino, string, error) {
-	attr, err := inodes.GetAttr(dir)
-	if err != nil {
-		return 0, "", err
-	}
-	entries, err := readDir(inodes, attr.Parent)
-	if err != nil {
-		return 0, "", err
-	}
-	i := slices.IndexFunc(entries, func(e vfscore.Entry) bool { return e.Ino == dir })
-	if i < 0 {
-		return 0, "", fs.ErrNotExist // it has just been moved
-	}
-	return attr.Parent, entries[i].Name, nil
+	edited := compare(before, after)
+	edited.ETag = ETag(attr)
+	return edited, nil
 }
 
 // loadText returns a file's text, and its encoding if that is UTF-16.

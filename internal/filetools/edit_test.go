@@ -29,7 +29,7 @@ func load(t *testing.T, view *billyfs.FS, name string) string {
 }
 
 func TestEditChangesOnlyTheMatch(t *testing.T) {
-	view, ws := newView(t)
+	view, _ := newView(t)
 	filler := strings.Repeat("x", vfscore.ChunkSize-1)
 	for name, c := range map[string]struct{ content, old, fresh, want string }{
 		"within a line":          {"a b c", "b", "$1", "a $1 c"},
@@ -47,14 +47,14 @@ func TestEditChangesOnlyTheMatch(t *testing.T) {
 		"a chunk less":           {filler + "ab", "ab", "", filler},
 	} {
 		store(t, view, "f", c.content)
-		if _, err := Edit(ws.Main(), "f", replacing(c.old, c.fresh)); err != nil || load(t, view, "f") != c.want {
+		if _, err := Edit(view, "f", nil, replacing(c.old, c.fresh)); err != nil || load(t, view, "f") != c.want {
 			t.Errorf("%s: %.99q (%v), want %.99q", name, load(t, view, "f"), err, c.want)
 		}
 	}
 }
 
 func TestEditRefusesWithAHint(t *testing.T) {
-	view, ws := newView(t)
+	view, _ := newView(t)
 	const code = "func main() {\r\n\tport := 80\r\n\tlisten(port)\r\n}\r\n"
 	for _, c := range []struct{ content, old, want string }{
 		{code, "port", "2 times, at lines 2, 3:"},
@@ -75,17 +75,17 @@ func TestEditRefusesWithAHint(t *testing.T) {
 		{strings.Repeat("a", maxEdited) + "b", "b", "up to 16 MiB"},
 	} {
 		store(t, view, "f", c.content)
-		if _, err := Edit(ws.Main(), "f", replacing(c.old, "NEW")); err == nil || !strings.Contains(err.Error(), c.want) || load(t, view, "f") != c.content {
+		if _, err := Edit(view, "f", nil, replacing(c.old, "NEW")); err == nil || !strings.Contains(err.Error(), c.want) || load(t, view, "f") != c.content {
 			t.Errorf("%q in %.99q: %v, want %s", c.old, c.content, err, c.want)
 		}
 	}
 }
 
 func TestEditThatWouldChangeNothingIsRefused(t *testing.T) {
-	view, ws := newView(t)
+	view, _ := newView(t)
 	for _, c := range [][3]string{{"a\n", "a\n", "a\r\n"}, {"a\r\n", "a\n", "a\r\n"}, {"\uFEFFa", "\uFEFFa", "a"}} {
 		store(t, view, "f", c[0])
-		if _, err := Edit(ws.Main(), "f", replacing(c[1], c[2])); !errors.Is(err, fs.ErrInvalid) || load(t, view, "f") != c[0] {
+		if _, err := Edit(view, "f", nil, replacing(c[1], c[2])); !errors.Is(err, fs.ErrInvalid) || load(t, view, "f") != c[0] {
 			t.Errorf("%q: %v", c, err)
 		}
 	}
@@ -100,7 +100,7 @@ func TestEditKeepsTheNode(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	edited, err := Edit(ws.Main(), "/soft/../e/./f", replacing("6", "six"))
+	edited, err := Edit(view, "/soft/../e/./f", nil, replacing("6", "six"))
 	if want := (Edited{Line: 6, Diff: "@@ -3,7 +3,7 @@\n 3\n 4\n 5\n-6\n+six\n 7\n 8\n 9\n"}); err != nil || edited != want {
 		t.Fatalf("%+v, %v", edited, err)
 	}
@@ -114,14 +114,14 @@ func TestEditKeepsTheNode(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if _, err := Edit(snapshot, "hard", replacing("6", "six")); !errors.Is(err, vfscore.ErrReadOnly) {
+	if _, err := Edit(billyfs.New(snapshot, billyfs.Options{}), "hard", nil, replacing("6", "six")); !errors.Is(err, vfscore.ErrReadOnly) {
 		t.Errorf("editing a snapshot: %v", err)
 	}
 }
 
 func TestEditsAndAppendsLoseNothing(t *testing.T) {
 	const editors, rounds = 3, 20
-	view, ws := newView(t)
+	view, _ := newView(t)
 	store(t, view, "f", "<0:0><1:0><2:0>")
 	file, err := view.OpenFile("f", os.O_WRONLY|os.O_APPEND, 0)
 	if err != nil {
@@ -132,7 +132,7 @@ func TestEditsAndAppendsLoseNothing(t *testing.T) {
 	for who := range editors {
 		editing.Go(func() (err error) {
 			for i := 0; i < rounds && err == nil; i++ {
-				_, err = Edit(ws.Main(), "f", replacing(fmt.Sprintf("<%d:%d>", who, i), fmt.Sprintf("<%d:%d>", who, i+1)))
+				_, err = Edit(view, "f", nil, replacing(fmt.Sprintf("<%d:%d>", who, i), fmt.Sprintf("<%d:%d>", who, i+1)))
 			}
 			return err
 		})

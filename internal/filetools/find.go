@@ -12,7 +12,7 @@ import (
 
 // Find calls emit for root and everything under it that matches, parents first
 // and in name order. It does not follow symlinks.
-func Find(ctx context.Context, view *billyfs.FS, root string, opts FindOptions, emit func(Info) error) error {
+func Find(ctx context.Context, view *billyfs.FS, root string, opts FindOptions, from Resume, emit func(Info) error) error {
 	filter := glob.Filter{Root: root, Name: opts.Name, Glob: opts.Glob}
 	if err := filter.Check(); err != nil {
 		return err
@@ -41,5 +41,5 @@ func Find(ctx context.Context, view *billyfs.FS, root string, opts FindOptions, 
 		}
 		return emit(info)
 	}
-	return walk{view, opts.Gitignore, visit}.from(ctx, root, attr, levels)
+	return walk{view, opts.Gitignore, from, visit}.from(ctx, root, attr, levels)
 }

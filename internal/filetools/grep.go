@@ -39,7 +39,7 @@ const (
 // Grep searches the file at root, or every regular file under it, several at once. The
 // matches come in the order of Find. It leaves a file as soon as it meets a NUL byte, so
 // binary files are passed over; UTF-16 with a byte order mark is text. If root itself is one, a Match says so.
-func Grep(ctx context.Context, view *billyfs.FS, root string, opts GrepOptions, emit func(Match) error) error {
+func Grep(ctx context.Context, view *billyfs.FS, root string, opts GrepOptions, from Resume, emit func(Match) error) error {
 	re, err := opts.Regexp()
 	if err != nil {
 		return err
@@ -70,7 +70,7 @@ func Grep(ctx context.Context, view *billyfs.FS, root string, opts GrepOptions, 
 	running.Go(func() {
 		defer close(g.todo)
 		defer close(g.inOrder)
-		walkErr = g.list(ctx, root, attr)
+		walkErr = g.list(ctx, root, attr, from)
 	})
 	for range workers {
 		running.Go(func() { g.work(ctx, newFileSearch(re, needles, opts)) })
@@ -120,7 +120,7 @@ type listed struct {
 	size int64
 }
 
-func (g *search) list(ctx context.Context, root string, attr vfscore.Attr) error {
+func (g *search) list(ctx context.Context, root string, attr vfscore.Attr, from Resume) error {
 	next := &batch{}
 	submit := func() error {
 		b := next
@@ -140,7 +140,7 @@ func (g *search) list(ctx context.Context, root string, attr vfscore.Attr) error
 		}
 		return submit()
 	}
-	err := walk{g.view, g.opts.Gitignore, visit}.from(ctx, root, attr, unlimited)
+	err := walk{g.view, g.opts.Gitignore, from, visit}.from(ctx, root, attr, unlimited)
 	return cmp.Or(err, submit())
 }
 

@@ -39,7 +39,7 @@ func TestGrepGivesEachLineNearAMatchOnce(t *testing.T) {
 				want = append(want, fmt.Sprintf("%d %v %.5q %v", i+1, !slices.Contains(hits, i), line, len(line) > maxLine))
 			}
 		}
-		err := Grep(t.Context(), view, "/", opts, func(m Match) error {
+		err := Grep(t.Context(), view, "/", opts, "", func(m Match) error {
 			got = append(got, fmt.Sprintf("%d %v %.5q %v%s", m.Line, m.Context, m.Text, m.Truncated, m.Error))
 			return nil
 		})
@@ -54,7 +54,7 @@ func TestContextIsTextToo(t *testing.T) {
 	store(t, view, "a-wide", "\xfe\xff\x00h\x00\n\x00\xe9")
 	store(t, view, "b-binary", "h\n"+strings.Repeat("x", copyBuffer)+"\n\x00\n")
 	var got []string
-	err := Grep(t.Context(), view, "/", GrepOptions{Pattern: "h", After: 2, MaxPerFile: 1}, func(m Match) error {
+	err := Grep(t.Context(), view, "/", GrepOptions{Pattern: "h", After: 2, MaxPerFile: 1}, "", func(m Match) error {
 		got = append(got, fmt.Sprintf("%.1s", strings.TrimPrefix(string(m.Text), byteOrderMark)))
 		return nil
 	})

@@ -27,7 +27,7 @@ func newView(t *testing.T) (*billyfs.FS, *vfscore.Workspace) {
 
 func store(t *testing.T, view *billyfs.FS, name, content string) {
 	t.Helper()
-	if _, err := Put(view, name, strings.NewReader(content), PutOptions{}); err != nil {
+	if _, err := Put(view, name, strings.NewReader(content), PutOptions{}, nil); err != nil {
 		t.Fatal(err)
 	}
 }
@@ -58,7 +58,7 @@ func TestGrepLines(t *testing.T) {
 	} {
 		store(t, view, "f", c.content)
 		var got []string
-		err := Grep(t.Context(), view, "/", GrepOptions{Pattern: c.pattern}, func(m Match) error {
+		err := Grep(t.Context(), view, "/", GrepOptions{Pattern: c.pattern}, "", func(m Match) error {
 			got = append(got, fmt.Sprint(m.Line, len(m.Text), m.Truncated))
 			return nil
 		})
@@ -72,7 +72,7 @@ func TestGrepSaysThatANamedFileIsBinary(t *testing.T) {
 	view, _ := newView(t)
 	store(t, view, "f", "match\n\x00")
 	var got []Match
-	err := Grep(t.Context(), view, "f", GrepOptions{Pattern: "match"}, func(m Match) error {
+	err := Grep(t.Context(), view, "f", GrepOptions{Pattern: "match"}, "", func(m Match) error {
 		got = append(got, m)
 		return nil
 	})
@@ -114,7 +114,7 @@ func TestGrepFindsWhatEachLineWouldMatch(t *testing.T) {
 				}
 			}
 		}
-		err = Grep(t.Context(), view, "/", opts, func(m Match) error {
+		err = Grep(t.Context(), view, "/", opts, "", func(m Match) error {
 			got = append(got, m)
 			return nil
 		})
@@ -124,7 +124,7 @@ func TestGrepFindsWhatEachLineWouldMatch(t *testing.T) {
 	}
 
 	full := errors.New("full")
-	if err := Grep(t.Context(), view, "/", GrepOptions{}, func(Match) error { return full }); !errors.Is(err, full) {
+	if err := Grep(t.Context(), view, "/", GrepOptions{}, "", func(Match) error { return full }); !errors.Is(err, full) {
 		t.Errorf("a search whose reader stops: %v", err)
 	}
 }

@@ -13,7 +13,7 @@ const listPage = 1024
 
 // List calls emit for each entry of the folder at name, in name order, or once
 // for name itself if it is not a folder.
-func List(ctx context.Context, view *billyfs.FS, name string, emit func(Info) error) error {
+func List(ctx context.Context, view *billyfs.FS, name string, from Resume, emit func(Info) error) error {
 	attr, err := view.Resolve(name, true)
 	if err != nil || attr.Kind != vfscore.KindDir {
 		info, err := Stat(view, name, false)
@@ -22,7 +22,7 @@ func List(ctx context.Context, view *billyfs.FS, name string, emit func(Info) er
 		}
 		return emit(info)
 	}
-	return eachChild(ctx, view, name, attr.Ino, func(child string, attr vfscore.Attr) error {
+	return eachChild(ctx, view, name, attr.Ino, from, func(child string, attr vfscore.Attr) error {
 		info, err := describe(view, child, attr)
 		switch {
 		case vanished(err):
@@ -35,11 +35,14 @@ func List(ctx context.Context, view *billyfs.FS, name string, emit func(Info) er
 }
 
 // eachChild visits the entries of a folder in name order.
-func eachChild(ctx context.Context, view *billyfs.FS, name string, dir vfscore.Ino, visit func(string, vfscore.Attr) error) error {
+func eachChild(ctx context.Context, view *billyfs.FS, name string, dir vfscore.Ino, from Resume, visit func(string, vfscore.Attr) error) error {
 	inodes := view.Inodes()
 	entries, err := readDir(inodes, dir)
 	if err != nil && !vanished(err) {
 		return pathError("list", name, err)
+	}
+	if from != "" {
+		entries = slices.DeleteFunc(entries, func(e vfscore.Entry) bool { return from.isPast(join(name, e.Name)) })
 	}
 	slices.SortFunc(entries, func(a, b vfscore.Entry) int { return strings.Compare(a.Name, b.Name) })
 

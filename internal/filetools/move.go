@@ -10,45 +10,57 @@ import (
 )
 
 // Move renames from to to in one step, or into to if that is a folder, as
-// mv(1) does. It replaces what is there unless noReplace is set.
-func Move(view *billyfs.FS, from, to string, noReplace bool) error {
-	return pathError("mv", from+" to "+to, move(view, from, to, noReplace))
+// mv(1) does. It replaces what is there unless noReplace is set. The condition is on from.
+func Move(view *billyfs.FS, from, to string, noReplace bool, when Condition) error {
+	return pathError("mv", from+" to "+to, move(view, from, to, noReplace, when))
 }
 
-func move(view *billyfs.FS, from, to string, noReplace bool) error {
-	source, dir, base, err := namedEntry(view, from)
+func move(view *billyfs.FS, from, to string, noReplace bool, when Condition) error {
+	source, base, err := namedEntry(view, from)
 	if err != nil {
 		return err
 	}
-	if target, err := view.Resolve(to, true); err == nil && target.Kind == vfscore.KindDir {
-		to = join(to, base)
-	} else if strings.HasSuffix(to, "/") && source.Kind != vfscore.KindDir {
-		return vfscore.ErrNotDir
+	if to, err = destination(view, to, base, source.Kind); err != nil {
+		return err
 	}
-	newDir, newBase, err := view.ResolveParent(strings.TrimRight(to, "/"), false)
+	newDir, newBase, err := view.ResolveParent(to, false)
 	if err != nil {
 		return err
 	}
+	var flags vfscore.RenameFlags
 	if noReplace {
-		return view.Inodes().Rename(dir, base, newDir, newBase, vfscore.RenameNoReplace)
+		flags = vfscore.RenameNoReplace
 	}
-	return view.Inodes().Rename(dir, base, newDir, newBase, 0)
+	return changeAt(view, strings.TrimRight(from, "/"), false, when.ofExisting(), func(t target) error {
+		return t.inodes.Rename(t.dir, t.base, newDir, newBase, flags)
+	})
+}
+
+// destination returns where a node of some name and kind goes: into to if that is a folder, or else to to.
+func destination(view *billyfs.FS, to, base string, kind vfscore.Kind) (string, error) {
+	if there, err := view.Resolve(to, true); err == nil && there.Kind == vfscore.KindDir {
+		to = join(to, base)
+	} else if strings.HasSuffix(to, "/") && kind != vfscore.KindDir {
+		return "", vfscore.ErrNotDir
+	}
+	return strings.TrimRight(to, "/"), nil
 }
 
 // namedEntry finds the entry that a path names, without following a final
 // symlink. It refuses the root, "." and "..": a slip of one of those, or an
 // empty shell variable, must not remove a whole tree.
-func namedEntry(view *billyfs.FS, name string) (attr vfscore.Attr, dir vfscore.Ino, base string, err error) {
+func namedEntry(view *billyfs.FS, name string) (attr vfscore.Attr, base string, err error) {
 	trimmed := strings.TrimRight(name, "/")
 	if last := trimmed[strings.LastIndexByte(trimmed, '/')+1:]; last == "" || last == "." || last == ".." {
-		return attr, 0, "", fmt.Errorf(`%w: the root, "." and ".." cannot be moved or removed; name an entry`, fs.ErrInvalid)
+		return attr, "", fmt.Errorf(`%w: the root, "." and ".." cannot be moved or removed; name an entry`, fs.ErrInvalid)
 	}
-	if dir, base, err = view.ResolveParent(trimmed, false); err != nil {
-		return attr, 0, "", err
+	dir, base, err := view.ResolveParent(trimmed, false)
+	if err != nil {
+		return attr, "", err
 	}
 	attr, err = view.Inodes().Lookup(dir, base)
 	if err == nil && trimmed != name && attr.Kind != vfscore.KindDir {
 		err = vfscore.ErrNotDir
 	}
-	return attr, dir, base, err
+	return attr, base, err
 }

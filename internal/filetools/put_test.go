@@ -19,7 +19,7 @@ func TestPutSetsContentAndModeInOneStep(t *testing.T) {
 		defer close(done)
 		for range 500 {
 			for text, mode := range map[string]uint32{"public": 0o666, "a secret": 0o600} {
-				info, err := Put(view, "f", strings.NewReader(text), PutOptions{Mode: &mode})
+				info, err := Put(view, "f", strings.NewReader(text), PutOptions{Mode: &mode}, nil)
 				if err != nil || info.Size != int64(len(text)) || info.Inode != uint64(file.Ino) {
 					t.Errorf("put gave %+v, %v", info, err)
 					return

@@ -39,7 +39,7 @@ func describe(view *billyfs.FS, name string, a vfscore.Attr) (Info, error) {
 	info := Info{
 		Path: rawtext.String(name), Name: rawtext.String(path.Base(name)),
 		Type: TypeOf(a.Kind), Mode: fmt.Sprintf("%04o", a.Perm), Size: a.Size, Used: a.Used,
-		Inode: uint64(a.Ino), Links: a.Nlink, UID: a.UID, GID: a.GID, Rev: a.Rev,
+		Inode: uint64(a.Ino), Links: a.Nlink, UID: a.UID, GID: a.GID, Rev: a.Rev, ETag: ETag(a),
 		Atime: a.Atime.UTC(), Mtime: a.Mtime.UTC(), Ctime: a.Ctime.UTC(), Btime: a.Btime.UTC(),
 	}
 	if a.Kind != vfscore.KindSymlink {

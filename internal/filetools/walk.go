@@ -15,11 +15,26 @@ const (
 	maxPath = 16 << 10
 )
 
+// Resume is a path that an earlier walk has reached, or empty. A walk that is given it leaves out what came before
+// that, but for the folders on the way to it.
+type Resume string
+
+// isPast says whether a path, and all that is under it, come before r.
+func (r Resume) isPast(name string) bool {
+	for i := range min(len(name), len(r)) {
+		if name[i] != r[i] {
+			return name[i] == '/' || r[i] != '/' && name[i] < r[i] // the end of a name sorts first
+		}
+	}
+	return len(r) > len(name) && r[len(name)] != '/'
+}
+
 // walk visits a path and what is under it, parents first and in name order.
 type walk struct {
 	view *billyfs.FS
 	// gitignore leaves out what git's patterns match below the start. The start itself was asked for, so it is always visited.
 	gitignore bool
+	resume    Resume
 	visit     func(name string, attr vfscore.Attr) error
 }
 
@@ -41,7 +56,7 @@ func (w walk) below(ctx context.Context, name string, dir vfscore.Ino, levels in
 	if len(name) > maxPath {
 		return pathError("search", name[:100]+"…", fmt.Errorf("%w: the folders nest deeper than %d bytes of path", vfscore.ErrNameTooLong, maxPath))
 	}
-	return eachChild(ctx, w.view, name, dir, func(child string, attr vfscore.Attr) error {
+	return eachChild(ctx, w.view, name, dir, w.resume, func(child string, attr vfscore.Attr) error {
 		isFolder := attr.Kind == vfscore.KindDir
 		if ignores != nil && ignores.skips(path.Base(child), isFolder) {
 			return nil

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"path"
 	"slices"
 	"strings"
@@ -45,6 +46,23 @@ func ignoresIn(view *billyfs.FS, dir vfscore.Ino) (*ignores, error) {
 		return nil, err
 	}
 	return outer.enter(name)
+}
+
+// placeOf returns the folder that holds a folder, and its name there.
+func placeOf(inodes billyfs.Inodes, dir vfscore.Ino) (vfscore.Ino, string, error) {
+	attr, err := inodes.GetAttr(dir)
+	if err != nil {
+		return 0, "", err
+	}
+	entries, err := readDir(inodes, attr.Parent)
+	if err != nil {
+		return 0, "", err
+	}
+	i := slices.IndexFunc(entries, func(e vfscore.Entry) bool { return e.Ino == dir })
+	if i < 0 {
+		return 0, "", fs.ErrNotExist // it has just been moved
+	}
+	return attr.Parent, entries[i].Name, nil
 }
 
 // enter returns the patterns for a folder in this one.

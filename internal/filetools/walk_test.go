@@ -3,6 +3,7 @@ package filetools
 import (
 	"errors"
 	"io/fs"
+	"slices"
 	"strings"
 	"testing"
 
@@ -28,7 +29,7 @@ func TestSearchesLeaveOutWhatGitIgnores(t *testing.T) {
 	}
 	grep := func(root string) (string, error) {
 		var paths []string
-		err := Grep(t.Context(), view, root, GrepOptions{Pattern: "hit", Gitignore: true}, func(m Match) error {
+		err := Grep(t.Context(), view, root, GrepOptions{Pattern: "hit", Gitignore: true}, "", func(m Match) error {
 			paths = append(paths, string(m.Path))
 			return nil
 		})
@@ -53,11 +54,35 @@ func TestSearchesLeaveOutWhatGitIgnores(t *testing.T) {
 	}
 
 	var found []string
-	err := Find(t.Context(), view, "src", FindOptions{Gitignore: true, MaxDepth: 1}, func(info Info) error {
+	err := Find(t.Context(), view, "src", FindOptions{Gitignore: true, MaxDepth: 1}, "", func(info Info) error {
 		found = append(found, string(info.Name))
 		return nil
 	})
 	if got := strings.Join(found, " "); err != nil || got != "src .gitignore build deep keep.log top" {
 		t.Errorf("found %s (%v)", got, err)
+	}
+}
+
+func TestAWalkResumesWithoutWhatCameBefore(t *testing.T) {
+	view, _ := newView(t)
+	for _, name := range []string{"a/b", "a/c/d", "a/c.d", "a-b/c", "a.b", "ab", "z"} {
+		store(t, view, name, "")
+	}
+	find := func(from Resume) (paths []string) {
+		err := Find(t.Context(), view, "/", FindOptions{}, from, func(info Info) error {
+			paths = append(paths, string(info.Path))
+			return nil
+		})
+		if err != nil {
+			t.Fatal(err)
+		}
+		return paths
+	}
+	all := find("")
+	for i, from := range all {
+		above := slices.DeleteFunc(slices.Clone(all[:i]), func(path string) bool { return path != "/" && !strings.HasPrefix(from, path+"/") })
+		if got := find(Resume(from)); !slices.Equal(got, append(above, all[i:]...)) {
+			t.Errorf("from %s: %q", from, got)
+		}
 	}
 }

@@ -41,6 +41,9 @@ func FromWorkspace(ctx context.Context, view *billyfs.FS, folder string) (Source
 	}, nil
 }
 
+// linkless is a Sink that needs a file whole under each of its names.
+type linkless interface{ lacksHardLinks() }
+
 type workspaceSource struct {
 	tree  *salvager
 	sink  Sink
@@ -105,7 +108,9 @@ func (s *workspaceSource) visit(ctx context.Context, path string, attr vfscore.A
 	if err := s.sink.Put(e, content); err != nil || readErr != nil {
 		return err
 	}
-	s.links.add(ino, e.Path, uint64(attr.Nlink))
+	if _, whole := s.sink.(linkless); !whole {
+		s.links.add(ino, e.Path, uint64(attr.Nlink))
+	}
 	if content == nil {
 		return nil
 	}

@@ -26,7 +26,7 @@ func newView(t *testing.T) *billyfs.FS {
 func TestAnExportHasOneVersionOfAFile(t *testing.T) {
 	view := newView(t)
 	put := func(text string) {
-		_, err := filetools.Put(view, "f", strings.NewReader(text), filetools.PutOptions{})
+		_, err := filetools.Put(view, "f", strings.NewReader(text), filetools.PutOptions{}, nil)
 		ok(t, err)
 	}
 	older := strings.Repeat("a", 3*blockSize)

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net"
 	"net/http"
 	"net/url"
@@ -57,6 +58,7 @@ func (c *Client) Close() { c.http.CloseIdleConnections() }
 type request struct {
 	method, route string
 	query         url.Values
+	header        http.Header
 	mediaType     string
 	body          io.Reader
 	length        int64 // of the body, if it is known
@@ -86,6 +88,7 @@ func (c *Client) exchange(ctx context.Context, r request, read func(*answerBody)
 	if c.replicated && r.method != http.MethodGet {
 		req.URL.RawQuery += "&replicated=true"
 	}
+	maps.Copy(req.Header, r.header)
 	req.ContentLength = max(req.ContentLength, r.length)
 	if c.token == "" {
 		// A proxy may drop trailers, but passes on a broken connection.

@@ -18,6 +18,8 @@ type Workspace struct {
 	ref api.Ref
 	// cause, if set, is for a checkpoint before each change.
 	cause string
+	// conditions are the headers that If has set.
+	conditions http.Header
 }
 
 // Workspace selects a workspace, without asking the daemon anything.
@@ -27,7 +29,7 @@ func (w Workspace) request(method, route string, query url.Values) request {
 	if w.cause != "" && query != nil {
 		query.Set("checkpoint", w.cause)
 	}
-	return request{method: method, route: "/workspaces/" + url.PathEscape(w.ref.String()) + route, query: query}
+	return request{method: method, route: "/workspaces/" + url.PathEscape(w.ref.String()) + route, query: query, header: w.conditions.Clone()}
 }
 
 // Status describes the workspace.
@@ -86,14 +88,10 @@ func (w Workspace) Cat(ctx context.Context, path string, offset, length int64, o
 // Put gives a file new content, in one step.
 func (w Workspace) Put(ctx context.Context, path string, content io.Reader, opts api.PutOptions) (api.Info, error) {
 	r := w.request(http.MethodPut, "/file", url.Values{"path": {path}, "umask": octal(opts.Umask)})
-	r.mediaType = api.MediaBytes
 	if opts.Mode != nil {
 		r.query["mode"] = octal(*opts.Mode)
 	}
-	return upload[api.Info](ctx, w.c, r, func(body io.Writer) error {
-		_, err := io.Copy(body, content)
-		return err
-	})
+	return w.uploadFile(ctx, r, content)
 }
 
 // Edit replaces one piece of a file's text, in one step.

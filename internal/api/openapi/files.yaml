@@ -24,13 +24,18 @@ paths:
     parameters: [{$ref: "#/components/parameters/ws"}]
     get:
       operationId: exportTree
-      summary: A folder as a tree stream.
+      summary: A folder as a tree stream, or as an archive.
       parameters:
         - {name: path, in: query, schema: {type: string}, description: "The default is the root."}
+        - {name: format, in: query, schema: {type: string, enum: [tree, tar, tar.gz, zip], default: tree}}
       responses:
         "200":
           description: Done.
-          content: {application/vnd.durafs.tree: {schema: {type: string, format: binary}}}
+          content:
+            application/vnd.durafs.tree: {schema: {type: string, format: binary}}
+            application/x-tar: {schema: {type: string, format: binary}}
+            application/gzip: {schema: {type: string, format: binary}}
+            application/zip: {schema: {type: string, format: binary}}
         default: {$ref: "#/components/responses/Error"}
   /v1/workspaces/{ws}/ls:
     parameters: [{$ref: "#/components/parameters/ws"}]
@@ -57,6 +62,7 @@ paths:
         - {name: follow, in: query, schema: {type: boolean}}
       responses:
         "200":
+          headers: {ETag: {$ref: "#/components/headers/ETag"}}
           description: Done.
           content: {application/json: {schema: {$ref: "#/components/schemas/Info"}}}
         default: {$ref: "#/components/responses/Error"}
@@ -111,28 +117,40 @@ paths:
     get:
       operationId: readFile
       summary: Read a file, or a range of it.
-      description: The answer is the file as it was at one instant, which its ETag names. To resume a download, send that tag in If-Range.
+      description: The answer is the file as it was at one instant, which its ETag names. To resume a download, send that tag in If-Range. HEAD gives the headers alone.
       parameters:
         - {name: path, in: query, required: true, schema: {type: string}}
         - {name: offset, in: query, schema: {type: integer}}
         - {name: length, in: query, schema: {type: integer}}
+        - {name: typed, in: query, schema: {type: boolean}, description: "Answer with the file's own media type. No script of a stored page runs."}
+        - {name: download, in: query, schema: {type: boolean}, description: "Ask a browser to save the file under its name."}
+        - {$ref: "#/components/parameters/ifMatch"}
+        - {$ref: "#/components/parameters/ifNoneMatch"}
+        - {$ref: "#/components/parameters/ifUnmodifiedSince"}
+        - {$ref: "#/components/parameters/ifModifiedSince"}
         - {name: Range, in: header, schema: {type: string}}
         - {name: If-Range, in: header, schema: {type: string}}
       responses:
         "200":
+          headers: {ETag: {$ref: "#/components/headers/ETag"}}
           description: Done.
           content: {application/octet-stream: {schema: {type: string, format: binary}}}
         "206":
+          headers: {ETag: {$ref: "#/components/headers/ETag"}}
           description: The range.
           content: {application/octet-stream: {schema: {type: string, format: binary}}}
+        "304": {description: The client has this version.}
         "416": {description: The range lies outside the file.}
         default: {$ref: "#/components/responses/Error"}
     put:
       operationId: writeFile
-      summary: Give a file new content in one step. It makes missing folders, and the workspace.
+      summary: Give a file new content in one step. It makes missing folders, and the workspace. Content-Range is refused.
       parameters:
         - {$ref: "#/components/parameters/replicated"}
         - {$ref: "#/components/parameters/checkpoint"}
+        - {$ref: "#/components/parameters/ifMatch"}
+        - {$ref: "#/components/parameters/ifNoneMatch"}
+        - {$ref: "#/components/parameters/ifUnmodifiedSince"}
         - {name: path, in: query, required: true, schema: {type: string}}
         - {name: mode, in: query, schema: {type: string}, description: "Octal."}
         - {name: umask, in: query, schema: {type: string}, description: "Octal. The default is 022."}
@@ -142,6 +160,7 @@ paths:
           application/octet-stream: {schema: {type: string, format: binary}}
       responses:
         "200":
+          headers: {ETag: {$ref: "#/components/headers/ETag"}}
           description: Done.
           content: {application/json: {schema: {$ref: "#/components/schemas/Info"}}}
         default: {$ref: "#/components/responses/Error"}
@@ -151,6 +170,9 @@ paths:
       parameters:
         - {$ref: "#/components/parameters/replicated"}
         - {$ref: "#/components/parameters/checkpoint"}
+        - {$ref: "#/components/parameters/ifMatch"}
+        - {$ref: "#/components/parameters/ifNoneMatch"}
+        - {$ref: "#/components/parameters/ifUnmodifiedSince"}
         - {name: path, in: query, required: true, schema: {type: string}}
         - {name: recursive, in: query, schema: {type: boolean}}
       responses:
@@ -178,12 +200,16 @@ paths:
       parameters:
         - {$ref: "#/components/parameters/replicated"}
         - {$ref: "#/components/parameters/checkpoint"}
+        - {$ref: "#/components/parameters/ifMatch"}
+        - {$ref: "#/components/parameters/ifNoneMatch"}
+        - {$ref: "#/components/parameters/ifUnmodifiedSince"}
         - {name: path, in: query, required: true, schema: {type: string}}
       requestBody:
         required: true
         content: {application/json: {schema: {$ref: "#/components/schemas/Replacement"}}}
       responses:
         "200":
+          headers: {ETag: {$ref: "#/components/headers/ETag"}}
           description: Done, and on disk.
           content: {application/json: {schema: {$ref: "#/components/schemas/Edited"}}}
         default: {$ref: "#/components/responses/Error"}
@@ -195,11 +221,126 @@ paths:
       parameters:
         - {$ref: "#/components/parameters/replicated"}
         - {$ref: "#/components/parameters/checkpoint"}
+        - {$ref: "#/components/parameters/ifMatch"}
+        - {$ref: "#/components/parameters/ifNoneMatch"}
+        - {$ref: "#/components/parameters/ifUnmodifiedSince"}
         - {name: path, in: query, required: true, schema: {type: string}}
         - {name: to, in: query, required: true, schema: {type: string}}
         - {name: no_replace, in: query, schema: {type: boolean}}
       responses:
         "204": {description: "Done, and on disk."}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/workspaces/{ws}/append:
+    parameters: [{$ref: "#/components/parameters/ws"}]
+    post:
+      operationId: appendFile
+      summary: Add to the end of a file in one step. It makes a missing file, its folders and the workspace.
+      parameters:
+        - {$ref: "#/components/parameters/replicated"}
+        - {$ref: "#/components/parameters/checkpoint"}
+        - {$ref: "#/components/parameters/ifMatch"}
+        - {$ref: "#/components/parameters/ifNoneMatch"}
+        - {$ref: "#/components/parameters/ifUnmodifiedSince"}
+        - {name: path, in: query, required: true, schema: {type: string}}
+        - {name: umask, in: query, schema: {type: string}, description: "Octal. The default is 022."}
+      requestBody:
+        required: true
+        content:
+          application/octet-stream: {schema: {type: string, format: binary}}
+      responses:
+        "200":
+          headers: {ETag: {$ref: "#/components/headers/ETag"}}
+          description: Done, and on disk.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Info"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/workspaces/{ws}/copy:
+    parameters: [{$ref: "#/components/parameters/ws"}]
+    post:
+      operationId: copy
+      summary: Copy a file or a folder by reference, in one step.
+      parameters:
+        - {$ref: "#/components/parameters/replicated"}
+        - {$ref: "#/components/parameters/checkpoint"}
+        - {name: path, in: query, required: true, schema: {type: string}}
+        - {name: to, in: query, required: true, schema: {type: string}, description: "The new path, or a folder to copy into."}
+        - {name: from, in: query, schema: {type: string}, description: "Another tree of the workspace that has the original, named as ws is."}
+        - {name: no_replace, in: query, schema: {type: boolean}}
+      responses:
+        "200":
+          headers: {ETag: {$ref: "#/components/headers/ETag"}}
+          description: Done, and on disk.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Info"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/workspaces/{ws}/chmod:
+    parameters: [{$ref: "#/components/parameters/ws"}]
+    post:
+      operationId: chmod
+      summary: Set a mode, through a symlink.
+      parameters:
+        - {$ref: "#/components/parameters/replicated"}
+        - {$ref: "#/components/parameters/checkpoint"}
+        - {$ref: "#/components/parameters/ifMatch"}
+        - {$ref: "#/components/parameters/ifNoneMatch"}
+        - {$ref: "#/components/parameters/ifUnmodifiedSince"}
+        - {name: path, in: query, required: true, schema: {type: string}}
+        - {name: mode, in: query, required: true, schema: {type: string}, description: "Octal."}
+      responses:
+        "200":
+          headers: {ETag: {$ref: "#/components/headers/ETag"}}
+          description: Done, and on disk.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Info"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/workspaces/{ws}/times:
+    parameters: [{$ref: "#/components/parameters/ws"}]
+    post:
+      operationId: setTimes
+      summary: Set times, through a symlink. With neither, both become now.
+      parameters:
+        - {$ref: "#/components/parameters/replicated"}
+        - {$ref: "#/components/parameters/checkpoint"}
+        - {$ref: "#/components/parameters/ifMatch"}
+        - {$ref: "#/components/parameters/ifNoneMatch"}
+        - {$ref: "#/components/parameters/ifUnmodifiedSince"}
+        - {name: path, in: query, required: true, schema: {type: string}}
+        - {name: atime, in: query, schema: {type: string, format: date-time}}
+        - {name: mtime, in: query, schema: {type: string, format: date-time}}
+      responses:
+        "200":
+          headers: {ETag: {$ref: "#/components/headers/ETag"}}
+          description: Done, and on disk.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Info"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/workspaces/{ws}/symlink:
+    parameters: [{$ref: "#/components/parameters/ws"}]
+    post:
+      operationId: symlink
+      summary: Make a symlink.
+      parameters:
+        - {$ref: "#/components/parameters/replicated"}
+        - {$ref: "#/components/parameters/checkpoint"}
+        - {name: path, in: query, required: true, schema: {type: string}}
+        - {name: target, in: query, required: true, schema: {type: string}}
+      responses:
+        "200":
+          headers: {ETag: {$ref: "#/components/headers/ETag"}}
+          description: Done, and on disk.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Info"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/workspaces/{ws}/link:
+    parameters: [{$ref: "#/components/parameters/ws"}]
+    post:
+      operationId: link
+      summary: Give a file one more name.
+      parameters:
+        - {$ref: "#/components/parameters/replicated"}
+        - {$ref: "#/components/parameters/checkpoint"}
+        - {name: path, in: query, required: true, schema: {type: string}}
+        - {name: to, in: query, required: true, schema: {type: string}, description: "The new name."}
+      responses:
+        "200":
+          headers: {ETag: {$ref: "#/components/headers/ETag"}}
+          description: Done, and on disk.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Info"}}}
         default: {$ref: "#/components/responses/Error"}
 components:
   schemas:
@@ -234,6 +375,7 @@ components:
         ctime: {type: string, format: date-time}
         btime: {type: string, format: date-time}
         rev: {type: integer, format: int64}
+        etag: {type: string, description: "As the header ETag, with its quotes."}
     Replacement:
       type: object
       required: [old_text, new_text]
@@ -256,6 +398,7 @@ components:
       type: object
       required: [line, diff]
       properties:
+        etag: {type: string, description: "Of the version that the edit has made."}
         line: {type: integer, description: "Where the first change is."}
         diff: {$ref: "#/components/schemas/Text"}
         truncated: {type: boolean, description: "The diff is cut at 64 KiB."}

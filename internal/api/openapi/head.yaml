@@ -23,7 +23,12 @@ components:
     run: {name: id, in: path, required: true, schema: {type: integer, format: int64}}
     limit: {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 10000}, description: "Answer with one page, of at most this many items."}
     cursor: {name: cursor, in: query, schema: {type: string}, description: "Go on after the page that gave this cursor."}
+    ifMatch: {name: If-Match, in: header, schema: {type: string}, description: "Only if the file has one of these ETags, or with * only if it exists. Otherwise 412."}
+    ifNoneMatch: {name: If-None-Match, in: header, schema: {type: string}, description: "Only if the file has none of these ETags, or with * only if it is missing. Otherwise 304 for a read, and 412 for a change."}
+    ifUnmodifiedSince: {name: If-Unmodified-Since, in: header, schema: {type: string}}
+    ifModifiedSince: {name: If-Modified-Since, in: header, schema: {type: string}}
   headers:
+    ETag: {schema: {type: string}, description: "A strong tag of this version of the node."}
     Cursor: {schema: {type: string}, description: "The cursor of the next page. The last page has none."}
   requestBodies:
     SyncMessage:

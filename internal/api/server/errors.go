@@ -38,6 +38,8 @@ func statusOf(e *api.Error) int {
 		return http.StatusNotFound
 	case api.CodeExists, api.CodeNotDir, api.CodeIsDir, api.CodeNotEmpty, api.CodeBusy, api.CodeLocked, api.CodeForeign, api.CodeNewerFormat, api.CodeOwned, api.CodeUnpushed:
 		return http.StatusConflict
+	case api.CodePrecondition:
+		return http.StatusPreconditionFailed
 	case api.CodeExecBusy:
 		return http.StatusTooManyRequests
 	case api.CodeNoSpace:

@@ -1,8 +1,12 @@
 package server
 
 import (
+	"cmp"
+	"net/http"
 	"os"
+	"path"
 
+	"github.com/durafs/durafs/billyfs"
 	"github.com/durafs/durafs/internal/api"
 	"github.com/durafs/durafs/internal/transfer"
 )
@@ -26,15 +30,43 @@ func serveImport(c *call) error {
 }
 
 func serveExport(c *call) error {
-	folder := c.text("path", "/")
+	folder, format := c.text("path", "/"), c.format()
 	return c.read(func(h Hold) error {
-		src, err := transfer.FromWorkspace(c.r.Context(), h.View, folder)
-		if err != nil {
-			return err
-		}
-		// A commit that fails must not stop an export, which may be the only
-		// way to save what the daemon holds.
-		_ = h.View.Sync()
-		return transfer.Encode(c.stream(api.MediaTree), src)
+		return c.sendFolder(h.View, folder, format, folderName(h.Ref, folder))
 	})
+}
+
+// format reads the parameter of that name.
+func (c *call) format() transfer.Format {
+	format, err := transfer.FormatOf(c.text("format", "tree"))
+	if err != nil {
+		c.reject("%v", err)
+	}
+	return format
+}
+
+// folderName is what a download of a folder is called. The root has the workspace's name.
+func folderName(ref api.Ref, folder string) string {
+	if folder = path.Join("/", folder); folder != "/" {
+		return path.Base(folder)
+	}
+	return cmp.Or(ref.Name, "workspace")
+}
+
+// sendFolder answers with all that is under a folder, as a file of some name and format.
+func (c *call) sendFolder(view *billyfs.FS, folder string, format transfer.Format, name string) error {
+	src, err := transfer.FromWorkspace(c.r.Context(), view, folder)
+	if err != nil {
+		return err
+	}
+	presentation{name: name + "." + format.Name, save: true}.present(c.w.Header(), nil)
+	out := c.stream(format.MediaType)
+	if c.r.Method == http.MethodHead {
+		out.begin()
+		return nil
+	}
+	// A commit that fails must not stop an export, which may be the only
+	// way to save what the daemon holds.
+	_ = view.Sync()
+	return format.Write(out, src)
 }

@@ -57,7 +57,7 @@ func linesOf(word string, count int) (text string) {
 
 func putText(t *testing.T, tree *vfscore.Tree, text string) {
 	t.Helper()
-	if _, err := filetools.Put(billyfs.New(tree, billyfs.Options{}), "f", strings.NewReader(text), filetools.PutOptions{}); err != nil {
+	if _, err := filetools.Put(billyfs.New(tree, billyfs.Options{}), "f", strings.NewReader(text), filetools.PutOptions{}, nil); err != nil {
 		t.Error(err)
 	}
 }
