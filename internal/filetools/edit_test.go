@@ -101,7 +101,8 @@ func TestEditKeepsTheNode(t *testing.T) {
 		t.Fatal(err)
 	}
 	edited, err := Edit(view, "/soft/../e/./f", nil, replacing("6", "six"))
-	if want := (Edited{Line: 6, Diff: "@@ -3,7 +3,7 @@\n 3\n 4\n 5\n-6\n+six\n 7\n 8\n 9\n"}); err != nil || edited != want {
+	info, _ := Stat(view, "hard", false)
+	if want := (Edited{ETag: info.ETag, Line: 6, Diff: "@@ -3,7 +3,7 @@\n 3\n 4\n 5\n-6\n+six\n 7\n 8\n 9\n"}); err != nil || edited != want {
 		t.Fatalf("%+v, %v", edited, err)
 	}
 	now, err := view.Resolve("d/e/f", false)
