@@ -9,8 +9,8 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"slices"
 	"sync"
+	"time"
 
 	"github.com/durafs/durafs/internal/rawtext"
 )
@@ -41,7 +41,8 @@ type output struct {
 	stored  int64    // bytes of frames
 	written int64    // bytes of data
 	tail    []turn
-	grown   chan struct{} // closed at each change; nil after the last
+	held    map[string]*heldBytes // by stream
+	grown   chan struct{}         // closed at each change; nil after the last
 	users   int
 }
 
@@ -53,7 +54,7 @@ type turn struct {
 }
 
 func newOutput(dir string, limit int64, fail func(error)) *output {
-	return &output{dir: dir, limit: limit, fail: fail, grown: make(chan struct{}), users: 1}
+	return &output{dir: dir, limit: limit, fail: fail, held: map[string]*heldBytes{}, grown: make(chan struct{}), users: 1}
 }
 
 type streamWriter struct {
@@ -61,27 +62,83 @@ type streamWriter struct {
 	stream string
 }
 
-// Write drops what is past the limit, and ends the run for it.
+// Write holds back the first bytes of a character, until the rest comes or maxHold has passed.
 func (w streamWriter) Write(p []byte) (int, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.grown == nil {
 		return 0, os.ErrClosed
 	}
-	room := min(int64(len(p)), w.limit-w.written)
-	for data := range slices.Chunk(p[:room], maxPiece) {
-		if err := w.add(w.stream, data); err != nil {
-			w.fail(fmt.Errorf("cannot keep the run's output: %w", err))
-			w.limit = w.written
+	data := p
+	if held := w.takeHeld(w.stream); held != nil {
+		data = append(held, p...)
+	}
+	whole := wholeLength(data)
+	w.store(w.stream, data[:whole])
+	if whole < len(data) {
+		w.holdBack(w.stream, bytes.Clone(data[whole:]))
+	}
+	return len(p), nil
+}
+
+// heldBytes are the start of a character. They have no offset yet.
+type heldBytes struct {
+	data  []byte
+	timer *time.Timer
+}
+
+func (o *output) holdBack(stream string, data []byte) {
+	held := &heldBytes{data: data}
+	o.held[stream] = held
+	held.timer = time.AfterFunc(maxHold, func() {
+		o.mu.Lock()
+		defer o.mu.Unlock()
+		if o.held[stream] == held {
+			o.store(stream, o.takeHeld(stream))
+		}
+	})
+}
+
+func (o *output) takeHeld(stream string) []byte {
+	held := o.held[stream]
+	if held == nil {
+		return nil
+	}
+	held.timer.Stop()
+	delete(o.held, stream)
+	return held.data
+}
+
+// store drops what is past the limit, and ends the run for it.
+func (o *output) store(stream string, data []byte) {
+	if room := o.limit - o.written; int64(len(data)) > room {
+		o.fail(fmt.Errorf("%w (%v): send it to a file", errOutput, Size(o.limit)))
+		data = data[:wholeLength(data[:room])]
+		o.limit = o.written + int64(len(data))
+	}
+	for len(data) > 0 {
+		size := len(data)
+		if size > maxPiece {
+			size = wholeLength(data[:maxPiece])
+		}
+		if err := o.add(stream, data[:size]); err != nil {
+			o.fail(fmt.Errorf("cannot keep the run's output: %w", err))
+			o.limit = o.written
 			break
 		}
+		data = data[size:]
 	}
-	if room < int64(len(p)) {
-		w.fail(fmt.Errorf("%w (%v): send it to a file", errOutput, Size(w.limit)))
+	close(o.grown)
+	o.grown = make(chan struct{})
+}
+
+// storeHeld is for when no more is going to be written.
+func (o *output) storeHeld() {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	for _, stream := range []string{Stdout, Stderr} {
+		o.store(stream, o.takeHeld(stream))
 	}
-	close(w.grown)
-	w.grown = make(chan struct{})
-	return len(p), nil
 }
 
 func (o *output) add(stream string, data []byte) (err error) {
@@ -114,7 +171,8 @@ func (o *output) addToTail(stream string, data []byte) {
 		o.tail = o.tail[1:]
 	}
 	if first := &o.tail[0]; first.offset < start {
-		first.data, first.offset = first.data[start-first.offset:], start
+		cut := nextBoundary(first.data, int(start-first.offset))
+		first.data, first.offset = first.data[cut:], first.offset+int64(cut)
 	}
 }
 
@@ -124,6 +182,7 @@ func (o *output) end() (tail []Piece, size int64) {
 	defer o.mu.Unlock()
 	close(o.grown)
 	o.grown = nil
+	clear(o.held)
 	for _, t := range o.tail {
 		tail = append(tail, Piece{Stream: t.stream, Offset: t.offset, Data: rawtext.String(t.data)})
 	}
@@ -195,7 +254,7 @@ func (o *output) follow(ctx context.Context, from int64, emit func(Piece) error,
 				if header[0] == Stderr[3] {
 					p.Stream = Stderr
 				}
-				if err := emit(pieceFrom(p, from)); err != nil {
+				if err := emitFrom(p, from, emit); err != nil {
 					return err
 				}
 			}

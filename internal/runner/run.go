@@ -71,10 +71,8 @@ func (r *Run) Follow(ctx context.Context, from int64, emit func(Piece) error, pa
 		}
 	}
 	for _, p := range r.tail {
-		if p = pieceFrom(p, from); p.Data != "" {
-			if err := emit(p); err != nil {
-				return err
-			}
+		if err := emitFrom(p, from, emit); err != nil {
+			return err
 		}
 	}
 	select {
@@ -107,6 +105,7 @@ func (r *Run) work(ctx context.Context, backend Backend, spec Spec, job Job) (Ou
 	run := func(target Target) (Outcome, error) {
 		defer timeout.Stop()
 		outcome, err := backend.Run(ctx, spec, target, job)
+		r.output.storeHeld()
 		if errors.Is(err, ErrMemory) {
 			err = fmt.Errorf("%w (%v)", err, spec.Memory)
 		}
