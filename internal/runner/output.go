@@ -11,6 +11,7 @@ import (
 	"os"
 	"sync"
 	"time"
+	"unicode/utf8"
 
 	"github.com/durafs/durafs/internal/rawtext"
 )
@@ -74,6 +75,9 @@ func (w streamWriter) Write(p []byte) (int, error) {
 		data = append(held, p...)
 	}
 	whole := wholeLength(data)
+	if whole < len(data) && !utf8.Valid(data[:whole]) {
+		whole = len(data) // it is not text
+	}
 	w.store(w.stream, data[:whole])
 	if whole < len(data) {
 		w.holdBack(w.stream, bytes.Clone(data[whole:]))
