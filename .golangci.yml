@@ -133,6 +133,11 @@ linters:
             - github.com/durafs/durafs/internal/durable
           deny: *internal
         # These three lists are closed, so that a client brings no server, core or interpreter with it.
+        events:
+          files: ["**/internal/events/**", "!$test"]
+          list-mode: lax
+          allow: [github.com/durafs/durafs/internal/api$, github.com/durafs/durafs/internal/rawtext]
+          deny: *internal
         wire:
           files: ["**/internal/api/*.go", "!$test"]
           list-mode: strict
@@ -211,6 +216,7 @@ linters:
             - github.com/durafs/durafs/internal/api/server
             - github.com/durafs/durafs/internal/daemon/home
             - github.com/durafs/durafs/internal/durable
+            - github.com/durafs/durafs/internal/events
             - github.com/durafs/durafs/internal/rawtext
             - github.com/durafs/durafs/internal/replica
           deny: *internal
@@ -251,6 +257,7 @@ linters:
             - github.com/durafs/durafs/internal/daemon/records
             - github.com/durafs/durafs/internal/daemon/workspaces
             - github.com/durafs/durafs/internal/fusehost
+            - github.com/durafs/durafs/internal/events
             - github.com/durafs/durafs/internal/rawtext
             - github.com/durafs/durafs/internal/runner
           deny: *internal

@@ -26,7 +26,7 @@ func (w *Workspace) changeBranch(c branchChange) error {
 				return err
 			}
 			defer w.pause(t.ref)()
-			return work()
+			return t.noticeRewrite(work)
 		})
 	}
 	err := paused(func() error { return c.whole(t, w.limits.step) })

@@ -154,6 +154,7 @@ func (w *Workspace) tryCommit(ride rider) error {
 		return w.failure
 	}
 	w.retire(b)
+	b.noticeChanges()
 	if apply != nil {
 		apply()
 	}

@@ -93,6 +93,7 @@
 //	guard.go            Guard: a check and a change in one step
 //	watch.go            telling a mount's cache what has changed
 //	events.go           telling a mount what its programs may be watching for
+//	notice.go           telling the owner which trees a commit has changed, made or deleted
 //
 // The bytes of a file:
 //

@@ -27,6 +27,7 @@ func (w *Workspace) Discard(ref Ref) error {
 		}
 		kept, err := w.ifRoom(func(h *history) error {
 			h.effects = append(h.effects, func() { w.closeTree(ref) })
+			h.noticeLater(TreeDeleted, row)
 			return h.RenameRef(row, store.KindDeleted, fmt.Sprint(row.Name, "/", w.limits.now().UnixNano()))
 		})
 		if err != nil || kept {
@@ -96,6 +97,9 @@ func (w *Workspace) deleteTrees(points []store.Checkpoint, rows ...store.Ref) er
 	}
 	for _, row := range rows {
 		w.closeTree(refOf(row.Kind, row.Name))
+		if row.Kind == store.KindBranch || row.Kind == store.KindSnapshot {
+			w.notice(TreeDeleted, row)
+		}
 	}
 	w.foldDue, w.smallPast = true, 0 // what a snapshot held may now be the past's alone
 	w.report(w.failure)
@@ -163,6 +167,7 @@ func (w *Workspace) Undelete(branch, as string) error {
 		if err := w.refusal(); err != nil {
 			return err
 		}
+		var back store.Ref
 		// Making room for it would delete it, and it takes none.
 		err := w.update(0, func(tx *store.Tx) error {
 			rows, err := tx.DeletedRefs()
@@ -176,10 +181,14 @@ func (w *Workspace) Undelete(branch, as string) error {
 			if err := checkFree(tx.Reader, store.KindBranch, as); err != nil {
 				return err
 			}
-			return tx.RenameRef(rows[len(rows)-1], store.KindBranch, as)
+			back = rows[len(rows)-1]
+			return tx.RenameRef(back, store.KindBranch, as)
 		})
 		w.mu.Lock()
 		defer w.mu.Unlock()
+		if err == nil {
+			w.notice(TreeMade, renamed(back, store.KindBranch, as))
+		}
 		w.report(w.failure) // the log has grown
 		return err
 	})

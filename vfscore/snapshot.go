@@ -21,7 +21,7 @@ func (h *history) snapshot(frozen store.Ref, name string) error {
 	if err != nil {
 		return err
 	}
-	return h.PutRef(h.newRef(store.KindSnapshot, name, frozen))
+	return h.addRef(h.newRef(store.KindSnapshot, name, frozen))
 }
 
 // ownName returns how a branch stores a snapshot whose name is taken, or that error if it has taken it itself.
@@ -45,6 +45,8 @@ func (h *history) ownName(branch store.Ref, name string, taken error) (string, e
 		return "", err
 	}
 	h.effects = append(h.effects, func() { h.w.closeTree(own) })
+	h.noticeLater(TreeDeleted, row)
+	h.noticeLater(TreeMade, renamed(row, store.KindSnapshot, aside))
 	return stored, h.RenameRef(row, store.KindSnapshot, aside)
 }
 
@@ -100,7 +102,7 @@ func (h *history) fork(from Ref, branch string) error {
 	if err := h.PutLayer(first); err != nil {
 		return err
 	}
-	return h.PutRef(row)
+	return h.addRef(row)
 }
 
 // keep gives a frozen state a new name that starts with stem.

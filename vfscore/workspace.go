@@ -24,6 +24,9 @@ type Options struct {
 	Memory *Memory
 	// Follower, if set, is told of each transaction, and can refuse changes.
 	Follower Follower
+	// Notify, if set, is told of each tree that a commit has changed, made or deleted, in their order. It is
+	// called with locks held: it must be quick, and must not use the workspace.
+	Notify func(Notice)
 	// KeepFormat leaves a file of format 1 as it is, so that an older durafs can still open it.
 	KeepFormat bool
 	// KeepUnnamed has Open leave the files that were open without a name when the last owner stopped.
@@ -75,6 +78,7 @@ type Workspace struct {
 	main   *Tree
 
 	follower Follower
+	notify   func(Notice)
 	quota    atomic.Int64 // only the writer changes it
 
 	pins   pins
@@ -159,7 +163,7 @@ func newWorkspace(s *store.Store, opts Options) *Workspace {
 		store: s, log: opts.Logger, limits: opts.limits, memory: cmp.Or(opts.Memory, new(Memory)), follower: opts.Follower,
 		writing: make(chan struct{}, 1), wake: make(chan struct{}, 1),
 		stop: make(chan struct{}), progress: make(chan struct{}),
-		trees: map[Ref]*Tree{}, foldDue: true,
+		trees: map[Ref]*Tree{}, foldDue: true, notify: opts.Notify,
 	}
 	if w.log == nil {
 		w.log = slog.New(slog.DiscardHandler)

@@ -15,6 +15,7 @@ import (
 	"github.com/durafs/durafs/internal/daemon/projects"
 	"github.com/durafs/durafs/internal/daemon/runs"
 	"github.com/durafs/durafs/internal/daemon/workspaces"
+	"github.com/durafs/durafs/internal/events"
 )
 
 // Options says how to run a daemon.
@@ -52,6 +53,7 @@ func newDaemon(h home.Dir, opts Options, bucket *workspaces.Bucket, fuse mounts.
 	d := &daemon{home: h, opts: opts, log: opts.Logger, started: time.Now(), stopping: semaphore.NewWeighted(1), stopped: make(chan struct{})}
 	host := new(places.Map)
 	d.workspaces = workspaces.New(h, host, bucket, d.log)
+	d.workspaces.Events = events.NewLog(d.stopped)
 	d.mounts = mounts.New(h, host, d.workspaces, fuse, d.log)
 	d.mirrors = mirrors.New(h, host, d.workspaces, d.mounts, d.log)
 	d.projects = projects.New(h, d.workspaces, d.log)

@@ -28,6 +28,8 @@ type Runner struct {
 	Temp string
 	// Saved outlasts the daemon. If it is empty, no output is saved.
 	Saved SavedOutputs
+	// Tell, if set, is given a run's record once that is on disk: at its start, and at its end.
+	Tell func(Target, Record)
 
 	mu   sync.Mutex // guards runs, and is never held across I/O
 	runs map[*Run]bool
@@ -129,14 +131,22 @@ func (r *Runner) StartOn(backend Backend, spec Spec, maxRuns int, target Target,
 		return nil, err
 	}
 	run.output.hold()
+	r.tell(run)
 	go func() {
 		run.finish(run.work(ctx, backend, spec, job))
 		r.drop(run) // first, so that whoever hears of the end can start the next
+		r.tell(run)
 		target.Release()
 		close(run.done)
 		run.output.release()
 	}()
 	return run, nil
+}
+
+func (r *Runner) tell(run *Run) {
+	if r.Tell != nil {
+		r.Tell(run.target, run.Record())
+	}
 }
 
 func treeName(ref vfscore.Ref) string {

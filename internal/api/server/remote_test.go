@@ -172,6 +172,7 @@ func walkThrough() [][3]string {
 		{"DELETE " + ws + "/file", "path=e&recursive=true"},
 		{"GET " + ws + "/changes", "since=0&epoch=0&follow=false"}, {"POST " + ws + "/sync/open", "create=true"},
 		{"POST " + ws + "/sync/pull", "", "m"}, {"POST " + ws + "/sync/fetch", "", "m"}, {"POST " + ws + "/sync/wait", "", "m"}, {"POST " + ws + "/sync/push", "", "m"},
+		{"GET /v1/events", "workspace=demo&last_event_id=old&follow=false"},
 		{"GET /v1/backends"}, {"POST " + ws + "/exec", "detach=false", `{"backend": "js", "source": "s", "input": [1]}`},
 		{"GET " + ws + "/runs"}, {"GET " + ws + "/runs/{id}", "offset=0"}, {"POST " + ws + "/runs/{id}/stdin"}, {"POST " + ws + "/runs/{id}/kill"},
 		{"GET " + ws + "/offers/{backend}"}, {"POST " + ws + "/mcp"},
@@ -263,6 +264,9 @@ func checkBody(t *testing.T, what string, response *openapi3.Response, w *httpte
 		t.Fatalf("%s answers %d bytes of %s", what, w.Body.Len(), mediaType)
 	}
 	schema := content.Schema
+	if mediaType == api.MediaEvents && schema.Value.Items != nil {
+		w.Body, mediaType = eventData(w.Body.String()), api.MediaLines
+	}
 	if mediaType == api.MediaLines {
 		if schema = schema.Value.Items; schema == nil {
 			t.Fatalf("%s is a stream: describe it as {type: array, items: ITEM}", what)

@@ -22,7 +22,7 @@ type scope struct {
 func (s *scope) areas() areas {
 	return areas{
 		process: scopedProcess{s}, workspaces: scopedWorkspaces{s}, runs: scopedRuns{s},
-		mounts: noHost{}, exports: noHost{}, mirrors: noHost{},
+		mounts: noHost{}, exports: noHost{}, mirrors: noHost{}, events: s.all.events,
 	}
 }
 

@@ -25,6 +25,7 @@ type Service interface {
 	Mirrors
 	Runs
 	Projects
+	Events
 }
 
 // Process is the daemon as a whole.
@@ -110,11 +111,12 @@ type areas struct {
 	exports    Exports
 	mirrors    Mirrors
 	runs       Runs
+	events     Events
 	projects   Projects // nil for a token
 }
 
 func areasOf(s Service) areas {
-	return areas{process: s, workspaces: s, mounts: s, exports: s, mirrors: s, runs: s, projects: s}
+	return areas{process: s, workspaces: s, mounts: s, exports: s, mirrors: s, runs: s, events: s, projects: s}
 }
 
 // Visit is a tree, as those who follow its changes need it.

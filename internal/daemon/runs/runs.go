@@ -11,6 +11,7 @@ import (
 	"github.com/durafs/durafs/internal/daemon/home"
 	"github.com/durafs/durafs/internal/daemon/places"
 	"github.com/durafs/durafs/internal/daemon/workspaces"
+	"github.com/durafs/durafs/internal/events"
 	"github.com/durafs/durafs/internal/runner"
 	"github.com/durafs/durafs/internal/runner/child"
 	"github.com/durafs/durafs/internal/runner/native"
@@ -24,6 +25,7 @@ type Workspaces interface {
 	Enter(ctx context.Context, paths ...string) (leave func(), err error)
 	Open(ctx context.Context, ref api.Ref, create bool) (workspaces.Hold, error)
 	Refusal() error
+	EventsOf(path string) events.Source
 }
 
 // Options is what runs are made with.
@@ -78,6 +80,9 @@ func New(opts Options) (*Runs, error) {
 	r.ClearAway()
 	r.runner.Temp, r.runner.Saved = h.Temp(), runner.SavedOutputs(h.SavedOutputs())
 	r.runner.Saved.Prune()
+	r.runner.Tell = func(on runner.Target, record runner.Record) {
+		r.workspaces.EventsOf(on.Workspace.Path()).Ran(on.Ref, record)
+	}
 	r.runner.Backends = map[string]runner.Backend{
 		runner.Shell: child.Backend{Pool: r.shell}, runner.JS: child.Backend{Pool: r.js},
 		runner.Native: r.native, runner.RemoteKind: r.offers,

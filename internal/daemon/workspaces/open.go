@@ -151,6 +151,7 @@ func (r *Registry) ensureOpen(ctx context.Context, s *slot, create bool) error {
 
 // openFile opens a workspace, with its lease if it is replicated.
 func (r *Registry) openFile(ctx context.Context, path string, opts vfscore.Options) (*vfscore.Workspace, *replica.Workspace, error) {
+	opts.Notify = r.EventsOf(path).Notify
 	if name := r.replicaName(path); name != "" {
 		w, err := r.bucket.store.Open(context.WithoutCancel(ctx), name, path, opts)
 		if err != nil {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/durafs/durafs/internal/api"
 	"github.com/durafs/durafs/internal/daemon/home"
+	"github.com/durafs/durafs/internal/events"
 	"github.com/durafs/durafs/internal/replica"
 	"github.com/durafs/durafs/vfscore"
 )
@@ -21,6 +22,9 @@ const pollEvery = 5 * time.Millisecond
 
 // Registry has the open workspaces.
 type Registry struct {
+	// Events, if it is set before the first use, is told what happens to them.
+	Events *events.Log
+
 	home   home.Dir
 	host   Host
 	bucket *Bucket // nil without one
@@ -83,7 +87,7 @@ func (r *Registry) atDoor(ctx context.Context, path string, do func(*slot) error
 	if err != nil {
 		return err
 	}
-	return do(s)
+	return r.tellIfComesOrGoes(s, do)
 }
 
 // take lets ctx bound only a wait: a lock that is free is taken even when ctx has ended.
