@@ -26,7 +26,8 @@ commands start a daemon by themselves.
 With --listen, the daemon also serves its API over the network, where every
 client needs a token. Make tokens with 'durafs token create'. If DURAFS_TOKEN is
 set for this command, that is a token too: it may read and write every
-workspace, but may not run code.
+workspace, but may not run code. On SIGTERM such a daemon first drains: it lets
+requests and runs finish, and hands its workspaces over to other daemons.
 
 With --replica, the daemon keeps a copy of each workspace of its home in an S3
 bucket. That copy is the replica. Several daemons can share a bucket. The one
@@ -44,6 +45,9 @@ over once that lease has ended.`,
 			opts.Remote.Token = client.TokenFromEnv()
 			if opts.Remote.CertFile != "" && opts.Remote.Listen == "" {
 				return usagef("a certificate is for TCP: add --listen")
+			}
+			if opts.Draining.Delay < 0 || opts.Draining.Timeout < 0 {
+				return usagef("--drain-delay and --drain-timeout must not be negative")
 			}
 			if jsonLog {
 				opts.Logger = slog.New(slog.NewJSONHandler(os.Stderr, nil))
@@ -63,6 +67,8 @@ over once that lease has ended.`,
 	cmd.Flags().BoolVar(&accessLog, "access-log", false, "log each request that comes over the network")
 	cmd.Flags().BoolVar(&jsonLog, "log-json", false, "write the log as one JSON object on each line")
 	addReplicaFlags(cmd, &opts.Replica)
+	cmd.Flags().DurationVar(&opts.Draining.Delay, "drain-delay", 0, "after SIGTERM, serve as before for this `duration` while /health fails, for a load balancer to notice")
+	cmd.Flags().DurationVar(&opts.Draining.Timeout, "drain-timeout", daemon.DefaultDrainTimeout, "then give the requests and runs under way this `duration` to finish")
 	cmd.MarkFlagsRequiredTogether("tls-cert", "tls-key")
 	cmd.Flags().BoolVar(&opts.Background, launch.BackgroundFlag, false, "")
 	cmd.Flags().Lookup(launch.BackgroundFlag).Hidden = true

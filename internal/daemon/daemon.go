@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
+	"github.com/durafs/durafs/internal/api/server"
 	"github.com/durafs/durafs/internal/daemon/home"
 	"github.com/durafs/durafs/internal/daemon/mirrors"
 	"github.com/durafs/durafs/internal/daemon/mounts"
@@ -27,6 +28,7 @@ type Options struct {
 	Version    string
 	Remote     Remote
 	Replica    workspaces.Replica
+	Draining   Draining
 }
 
 // daemon is the parts of one home's daemon, wired together.
@@ -41,6 +43,8 @@ type daemon struct {
 	mirrors    *mirrors.Table
 	runs       *runs.Runs
 	projects   *projects.Projects
+
+	drain server.Drain
 
 	// stopping is held for a whole stop. Only another stop waits for it.
 	stopping *semaphore.Weighted

@@ -130,7 +130,7 @@ func (p *process) run(ctx context.Context, signals <-chan os.Signal) error {
 			p.tend(ctx)
 		case sig := <-signals:
 			p.log.Info("stopping", "signal", sig.String())
-			conflicts, err := p.Stop(ctx, true)
+			conflicts, err := p.stopFor(ctx, sig, signals)
 			p.mirrors.LogConflicts(conflicts)
 			if !p.hasStopped() {
 				p.log.Error("cannot stop", "error", err)

@@ -159,6 +159,8 @@ func (d *daemon) Offer(ref api.Ref, backend string, allowed func(runner.Spec) er
 	return d.runs.TakeOffer(ref, backend, allowed)
 }
 
+func (d *daemon) ForgetOwner(name string) { d.workspaces.ForgetOwner(name) }
+
 func (d *daemon) OwnerOf(ctx context.Context, ref api.Ref) (owner replica.Owner, open bool) {
 	return d.workspaces.OwnerOf(ctx, ref)
 }

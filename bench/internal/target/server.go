@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"strings"
+	"syscall"
 	"time"
 
 	"github.com/durafs/durafs/bench/internal/host"
@@ -41,18 +43,37 @@ func (d *Daemon) PeakMiB(ctx context.Context) (float64, error) {
 // Server is how clients reach a daemon over TCP.
 type Server struct{ URL, Token string }
 
-// Serve starts `durafs serve` on loopback, in place of a daemon that is running.
-func (d *Daemon) Serve(ctx context.Context) (Server, error) {
+// NewServer chooses a free port on loopback.
+func NewServer(ctx context.Context, token string) (Server, error) {
 	probe, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
 	if err != nil {
 		return Server{}, err
 	}
-	address := probe.Addr().String()
-	if err := errors.Join(probe.Close(), d.stop(ctx)); err != nil {
+	return Server{URL: "http://" + probe.Addr().String(), Token: token}, probe.Close()
+}
+
+// Serve starts `durafs serve` on loopback, in place of a daemon that is running.
+func (d *Daemon) Serve(ctx context.Context) (Server, error) {
+	server, err := NewServer(ctx, rand.Text())
+	if err = errors.Join(err, d.stop(ctx)); err != nil {
 		return Server{}, err
 	}
-	server := Server{URL: "http://" + address, Token: rand.Text()}
-	cmd := d.prepare(context.WithoutCancel(ctx), "serve", "--listen", address)
+	return d.ServeAs(ctx, server)
+}
+
+// Terminate sends SIGTERM to a daemon that was served, and waits for it to exit.
+func (d *Daemon) Terminate(ctx context.Context) error {
+	process := d.process.Load()
+	err := process.Signal(syscall.SIGTERM)
+	for err == nil && host.Running(process.Pid) {
+		err = sleep(ctx, 5*time.Millisecond)
+	}
+	return err
+}
+
+// ServeAs starts `durafs serve` with a given address and token.
+func (d *Daemon) ServeAs(ctx context.Context, server Server, flags ...string) (Server, error) {
+	cmd := d.prepare(context.WithoutCancel(ctx), append([]string{"serve", "--listen", strings.TrimPrefix(server.URL, "http://")}, flags...)...)
 	cmd.Env = append(cmd.Env, "DURAFS_TOKEN="+server.Token)
 	if err := cmd.Start(); err != nil {
 		return Server{}, err

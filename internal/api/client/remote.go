@@ -46,10 +46,8 @@ func NewRemote(server string, access api.Access) (*Client, error) {
 	}
 	// Following a redirect would turn a change into a GET, which then succeeds.
 	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	client := &http.Client{Transport: transport, CheckRedirect: stay}
-	if len(servers) > 1 {
-		client.Transport = &failover{Transport: transport, servers: servers}
-	}
+	transport.ExpectContinueTimeout = api.ContinueWait
+	client := &http.Client{Transport: &failover{Transport: transport, servers: servers}, CheckRedirect: stay}
 	return &Client{http: client, base: servers[0].JoinPath("v1").String(), token: access.Token, patience: usualPatience()}, nil
 }
 

@@ -2,7 +2,7 @@ paths:
   /health:
     get:
       operationId: health
-      summary: Whether the daemon serves. It needs no token.
+      summary: Whether the daemon serves. It needs no token. A daemon that is draining answers 503.
       security: []
       responses:
         "200":

@@ -39,6 +39,8 @@ type call struct {
 	scope      *scope        // likewise
 	// readmit fails once its token is revoked. An answer without an end must ask.
 	readmit func() error
+	// draining says that the daemon is about to stop.
+	draining bool
 	// received and sent are the sizes of its sync messages.
 	received, sent int
 	// unflushed is a workspace whose changes must reach its bucket before the answer goes.

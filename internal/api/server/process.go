@@ -46,6 +46,9 @@ func serveStop(c *call) error {
 }
 
 func serveHealth(c *call) error {
+	if c.draining {
+		return c.errDraining()
+	}
 	if _, err := c.process.Hello(); err != nil {
 		return err
 	}

@@ -47,6 +47,7 @@ func (s *notTheOwner) ServesTLS() bool { return s.tls }
 func (s *notTheOwner) OwnerOf(context.Context, api.Ref) (replica.Owner, bool) {
 	return replica.Owner{Name: "other", URL: s.url}, true
 }
+func (*notTheOwner) ForgetOwner(string) {}
 func (*notTheOwner) FleetToken() string { return "" }
 func (*notTheOwner) Open(context.Context, api.Ref, bool) (Hold, error) {
 	return Hold{}, replica.ErrLost

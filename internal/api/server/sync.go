@@ -29,10 +29,11 @@ const (
 type budgets struct {
 	messages *semaphore.Weighted // in bytes
 	listings *semaphore.Weighted // of changes
+	peers    *http.Transport     // to other daemons
 }
 
 func newBudgets() budgets {
-	return budgets{semaphore.NewWeighted(messageBudget), semaphore.NewWeighted(maxListings)}
+	return budgets{semaphore.NewWeighted(messageBudget), semaphore.NewWeighted(maxListings), newPeerTransport()}
 }
 
 // openForSync makes sure that a tree is there to be mirrored.

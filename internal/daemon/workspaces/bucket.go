@@ -157,6 +157,13 @@ func (r *Registry) OwnerOf(ctx context.Context, ref api.Ref) (owner replica.Owne
 	return r.bucket.rival(ctx, name), open
 }
 
+// ForgetOwner makes the next OwnerOf ask the bucket.
+func (r *Registry) ForgetOwner(name string) {
+	if r.bucket != nil {
+		r.bucket.owners.Delete(name)
+	}
+}
+
 // rival returns the other daemon that has a lease, or the zero Owner.
 func (b *Bucket) rival(ctx context.Context, name string) replica.Owner {
 	if seen, ok := b.owners.Load(name); ok {

@@ -97,6 +97,19 @@ func (r *Registry) anyHeld() (path string) {
 	return ""
 }
 
+// HandOver closes a workspace that has no holder, and so gives up its lease. It sends the visitors away.
+func (r *Registry) HandOver(ctx context.Context, path string) (closed bool, err error) {
+	err = r.atDoor(ctx, path, func(s *slot) error {
+		if r.isHeld(s) {
+			return nil
+		}
+		err := r.close(ctx, s)
+		closed = s.ws == nil
+		return err
+	})
+	return closed, err
+}
+
 // CloseAll closes every workspace, held or not. unsent is of those that it closed with
 // changes that their bucket lacks, and err of those that it could not close.
 func (r *Registry) CloseAll(ctx context.Context, force bool) (unsent, err error) {
