@@ -46,6 +46,7 @@ func daemonSuites() []daemonSuite {
 		{"sync", "a mirror's rounds and first copy, beside rsync", (*benchmark).measureSync},
 		{"exec", "an empty run on each backend, beside bubblewrap", (*benchmark).measureExec},
 		{"replica", "untar and restore with a replica, and its requests", (*benchmark).measureReplica},
+		{"restart", "a rolling restart of two daemons under writes", (*benchmark).measureRestart},
 		{"grep", "the MCP tool grep over a source tree, beside grep -r", (*benchmark).measureGrep},
 		{"overhead", "bytes written for small synced changes, and the CPU of an idle mount", (*benchmark).measureOverhead},
 		{"scale-files", "1,000,000 files", atScale(scaling.Files)},

@@ -104,6 +104,12 @@ func (b *benchmark) measureGrep(ctx context.Context, d *target.Daemon) error {
 	})
 }
 
+func (b *benchmark) measureRestart(ctx context.Context, _ *target.Daemon) error {
+	return b.addSuite(func(string) (*report.Suite, error) {
+		return replicating.MeasureRestart(ctx, replicating.RestartGoalSize(), b.newDaemon)
+	})
+}
+
 func (b *benchmark) measureReplica(ctx context.Context, plain *target.Daemon) error {
 	return b.addSuite(func(dir string) (*report.Suite, error) {
 		size := replicating.GoalSize()

@@ -161,7 +161,7 @@ func (w *writer) verify(ctx context.Context) error {
 	for n := range w.written.Load() {
 		path, want := w.file(n)
 		var got strings.Builder
-		if err := w.ws.Read(ctx, path, 0, -1, &got); err != nil {
+		if err := w.ws.Cat(ctx, path, 0, -1, &got); err != nil {
 			return err
 		} else if got.String() != want {
 			return fmt.Errorf("%s has other content than was written", path)
