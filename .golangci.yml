@@ -154,7 +154,7 @@ linters:
         tokens:
           files: ["**/internal/tokens/**", "!$test"]
           list-mode: strict
-          allow: [$gostd, github.com/durafs/durafs/internal/api$, github.com/durafs/durafs/internal/durable]
+          allow: [$gostd, github.com/durafs/durafs/internal/api$, github.com/durafs/durafs/internal/rawtext, golang.org/x/sync/errgroup]
         api:
           files: ["**/internal/api/**", "!$test"]
           list-mode: lax

@@ -7,7 +7,7 @@
 //
 // Paths use slashes, and start at the view's root whether or not they begin
 // with one. No path leaves the view: ".." stops at its root, and an absolute
-// symlink starts there.
+// symlink starts there. [FS.Within] makes a view of one folder, which nothing leads out of.
 //
 // A tree's owner is the user who owns its root folder when the view is made. A
 // process of another user, but for root, stands in for that owner: the view shows the

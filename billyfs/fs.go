@@ -39,8 +39,15 @@ type FS struct {
 	seenAt string
 	// chroots lead from the tree's root to the view's. They are followed at each
 	// use, because go-git changes root to a folder before it makes it.
-	chroots []string
+	chroots []chroot
 	locks   *fileLocks
+}
+
+// chroot is the path from one root to the next.
+type chroot struct {
+	dir string
+	// direct says that no name in it may be a symlink.
+	direct bool
 }
 
 var (
@@ -79,16 +86,26 @@ func (f *FS) Sync() error { return f.inodes.Sync() }
 
 // Chroot returns a view of a folder, which need not exist yet.
 func (f *FS) Chroot(dir string) (billy.Filesystem, error) {
+	return f.below(chroot{dir: dir}), nil
+}
+
+// Within is Chroot for a caller who is to reach nothing else. The folder's own path follows no symlink, so that
+// nobody can point the view elsewhere: while a name in it is one, the view's calls fail with [vfscore.ErrNotDir].
+func (f *FS) Within(dir string) *FS {
+	return f.below(chroot{dir: path.Clean("/" + dir), direct: true})
+}
+
+func (f *FS) below(root chroot) *FS {
 	inner := *f
-	inner.chroots, inner.seenAt = append(slices.Clip(f.chroots), dir), ""
-	return &inner, nil
+	inner.chroots, inner.seenAt = append(slices.Clip(f.chroots), root), ""
+	return &inner
 }
 
 // Root returns the path of the view's root in the tree.
 func (f *FS) Root() string {
 	root := "/"
-	for _, dir := range f.chroots {
-		root = path.Join(root, path.Join("/", dir))
+	for _, next := range f.chroots {
+		root = path.Join(root, path.Join("/", next.dir))
 	}
 	return root
 }

@@ -20,6 +20,7 @@ const (
 	followLast  walkFlags = 1 << iota // a final symlink is followed too
 	makeParents                       // missing folders before the last name are made
 	makeLast                          // so is the last name
+	followNone                        // a symlink is taken for what it is, which is no folder
 )
 
 // found is where a path leads.
@@ -41,8 +42,11 @@ func (f *FS) root(create bool) (vfscore.Attr, error) {
 	if create {
 		flags |= makeParents | makeLast
 	}
-	for _, dir := range f.chroots {
-		at, err := f.walkFrom(root.Ino, dir+"/", flags, 0o755)
+	for _, next := range f.chroots {
+		if flags &^= followNone; next.direct {
+			flags |= followNone
+		}
+		at, err := f.walkFrom(root.Ino, next.dir+"/", flags, 0o755)
 		if err == nil && at.attr.Ino == 0 {
 			err = fs.ErrNotExist
 		}
@@ -83,7 +87,7 @@ func (f *FS) walkFrom(root vfscore.Ino, name string, flags walkFlags, perm uint3
 			return symlink.Stop, nil
 		case err != nil:
 			return symlink.Stop, err
-		case at.attr.Kind == vfscore.KindSymlink && (at.wantsDir || flags&followLast != 0):
+		case at.attr.Kind == vfscore.KindSymlink && flags&followNone == 0 && (at.wantsDir || flags&followLast != 0):
 			return symlink.Follow, nil
 		case at.wantsDir && at.attr.Kind != vfscore.KindDir:
 			return symlink.Stop, vfscore.ErrNotDir

@@ -19,6 +19,7 @@ type Authority struct {
 	tree     *vfscore.Tree
 	batch    int // records
 	sessions *sessions
+	shown    shownChunks
 	open     context.Context //nolint:containedctx // the Authority's lifetime
 	close    context.CancelFunc
 }
@@ -31,6 +32,17 @@ func NewAuthority(tree *vfscore.Tree) *Authority {
 
 // Call answers one request of a mirror.
 func (a *Authority) Call(ctx context.Context, op Op, request []byte) ([]byte, error) {
+	return a.call(ctx, op, request, a)
+}
+
+// answerer has the requests that deal in chunks.
+type answerer interface {
+	pull(context.Context, *pullRequest) (*pullReply, error)
+	fetch(context.Context, *fetchRequest) (*fetchReply, error)
+	push(context.Context, *pushRequest) (*pushReply, error)
+}
+
+func (a *Authority) call(ctx context.Context, op Op, request []byte, by answerer) ([]byte, error) {
 	if a.open.Err() != nil {
 		return nil, errClosed
 	}
@@ -39,13 +51,13 @@ func (a *Authority) Call(ctx context.Context, op Op, request []byte) ([]byte, er
 	defer context.AfterFunc(a.open, func() { cancel(errClosed) })()
 	switch op {
 	case OpPull:
-		return answer(ctx, request, a.pull)
+		return answer(ctx, request, by.pull)
 	case OpFetch:
-		return answer(ctx, request, a.fetch)
+		return answer(ctx, request, by.fetch)
 	case OpWait:
 		return answer(ctx, request, a.wait)
 	case OpPush:
-		return answer(ctx, request, a.push)
+		return answer(ctx, request, by.push)
 	}
 	return nil, refuse("there is no request %.20q", op)
 }

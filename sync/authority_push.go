@@ -47,12 +47,16 @@ func (a attempt) sender() string { return fmt.Sprintf("%08x", uint32(a.peer)) }
 
 // push stages one request. The last one applies the push, in the transaction that keeps its result.
 func (a *Authority) push(_ context.Context, req *pushRequest) (*pushReply, error) {
-	if a.tree.ReadOnly() {
-		return nil, fmt.Errorf("a snapshot takes no changes: %w", vfscore.ErrReadOnly)
-	}
 	blobs, ignore, err := req.verify()
 	if err != nil {
 		return nil, err
+	}
+	return a.pushVerified(req, blobs, ignore)
+}
+
+func (a *Authority) pushVerified(req *pushRequest, blobs []vfscore.Blob, ignore *gitignore.Rules) (*pushReply, error) {
+	if a.tree.ReadOnly() {
+		return nil, fmt.Errorf("a snapshot takes no changes: %w", vfscore.ErrReadOnly)
 	}
 	reply, err := a.take(req, blobs, ignore)
 	if errors.Is(err, vfscore.ErrNoSpace) {

@@ -41,6 +41,8 @@ type RunRequest struct {
 	Dir   rawtext.String `json:"dir,omitempty"`
 	// SaveOutput keeps all of the output for a while after the run. It goes in the query, where an older daemon ignores it.
 	SaveOutput bool `json:"-"`
+	// Mark is for the run's record. The server sets it.
+	Mark string `json:"-"`
 }
 
 // The shells of a RunRequest.
@@ -86,6 +88,8 @@ type RunRecord struct {
 	OutputBytes int64           `json:"output_bytes"`
 	// Branch has the changes of an atomic run that were neither merged nor dropped.
 	Branch string `json:"branch,omitempty"`
+	// Mark is a digest of the idempotency key and the request that started it, if it had a key.
+	Mark string `json:"mark,omitempty"`
 	RunSynced
 }
 

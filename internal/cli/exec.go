@@ -25,7 +25,7 @@ func (s exitStatus) Error() string { return fmt.Sprint("exit status ", int(s)) }
 
 func (a *app) execCommand() *cobra.Command {
 	var r api.RunRequest
-	var input string
+	var input, key string
 	var env []string
 	var detach, noStdin bool
 	cmd := &cobra.Command{
@@ -70,6 +70,14 @@ The exit status is that of the code, except in these cases:
 			r.Env = append(r.Env, rawtext.String(pair))
 		}
 		r.OpenStdin = !detach && !noStdin && hasInput(os.Stdin)
+		if ctx = client.WithIdempotencyKey(ctx, key); key != "" && r.OpenStdin {
+			// All that a retry must repeat goes in the request, which refuses too much.
+			stdin, err := io.ReadAll(io.LimitReader(os.Stdin, api.MaxJSONBody))
+			if err != nil {
+				return err
+			}
+			r.Stdin, r.OpenStdin = rawtext.String(stdin), false
+		}
 		ws, err := a.workspace(ctx, args[0])
 		if err != nil {
 			return err
@@ -88,6 +96,7 @@ The exit status is that of the code, except in these cases:
 	cmd.Flags().StringVar(&input, "input", "", "pass this `JSON` to the function that a js module exports as its default")
 	cmd.Flags().StringArrayVarP(&env, "env", "e", nil, "set an environment variable, as `NAME=VALUE`; may be repeated")
 	cmd.Flags().BoolVarP(&detach, "detach", "d", false, "print the run's id and return at once; the run gets no standard input")
+	cmd.Flags().StringVar(&key, "idempotency-key", "", "start no second run if the command is repeated with this `key`, but follow the first")
 	cmd.Flags().BoolVarP(&noStdin, "no-stdin", "n", false, "do not pass on standard input")
 	cmd.SetFlagErrorFunc(func(_ *cobra.Command, err error) error {
 		if strings.HasPrefix(err.Error(), "unknown") {

@@ -43,6 +43,7 @@ type daemon struct {
 	mirrors    *mirrors.Table
 	runs       *runs.Runs
 	projects   *projects.Projects
+	tenants
 
 	drain server.Drain
 
@@ -61,6 +62,7 @@ func newDaemon(h home.Dir, opts Options, bucket *workspaces.Bucket, fuse mounts.
 	d.mounts = mounts.New(h, host, d.workspaces, fuse, d.log)
 	d.mirrors = mirrors.New(h, host, d.workspaces, d.mounts, d.log)
 	d.projects = projects.New(h, d.workspaces, d.log)
+	d.keepTenants(bucket)
 	var secrets []string
 	if opts.Remote.KeyFile != "" {
 		secrets = append(secrets, opts.Remote.KeyFile)

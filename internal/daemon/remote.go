@@ -74,7 +74,7 @@ func (d *daemon) findToken(secret string) (tokens.Token, error) {
 	if own := d.opts.Remote.Token; own != "" && subtle.ConstantTimeCompare([]byte(secret), []byte(own)) == 1 {
 		return tokens.Token{Workspaces: []string{tokens.AllWorkspaces}}, nil
 	}
-	return d.home.Tokens().Find(secret)
+	return d.tokens.Find(secret)
 }
 
 // serveRemote serves until stop is called, which lets the last answers out.

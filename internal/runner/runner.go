@@ -117,7 +117,7 @@ func (r *Runner) StartOn(backend Backend, spec Spec, maxRuns int, target Target,
 	run := &Run{target: target, cancel: cancel, done: make(chan struct{}), output: newOutput(r.Temp, int64(spec.Output), cancel)}
 	run.record = Record{
 		Backend: spec.ID, Tree: treeName(target.Ref), Source: rawtext.String(clip(string(req.Source))), Atomic: req.Atomic,
-		ReadOnly: spec.ReadOnly, Confinement: confinement, State: Running, Started: time.Now().UTC(),
+		ReadOnly: spec.ReadOnly, Confinement: confinement, State: Running, Started: time.Now().UTC(), Mark: req.Mark,
 	}
 	if req.SaveOutput {
 		run.saveIn = r.Saved

@@ -32,7 +32,7 @@ func (t Token) scoped() bool { return len(t.Scopes) > 0 }
 // need refuses a scope that the token lacks.
 func (t Token) need(scope Scope) error {
 	switch {
-	case slices.Contains(t.Scopes, scope):
+	case scope == ScopeRead, slices.Contains(t.Scopes, scope):
 		return nil
 	case t.scoped(), scope == ScopeAdmin:
 		return api.Errorf(api.CodeDenied, "this token lacks the scope %s", scope)

@@ -6,7 +6,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/durafs/durafs/internal/api"
 	"github.com/durafs/durafs/internal/rawtext"
 )
 
@@ -73,24 +72,4 @@ func (t Token) Covers(workspace string) bool {
 		prefix, open := strings.CutSuffix(pattern, AllWorkspaces)
 		return pattern == workspace || open && strings.HasPrefix(workspace, prefix)
 	})
-}
-
-// Validate says what is wrong with the rights of a token that is to be made.
-func (t Token) Validate() error {
-	for _, pattern := range t.Workspaces {
-		name := pattern
-		if prefix, open := strings.CutSuffix(pattern, AllWorkspaces); open {
-			name = prefix + "x"
-		}
-		ref, err := api.ParseRef(name)
-		if err != nil || ref.Path != "" || ref.Tree != (api.Tree{}) {
-			return api.Errorf(api.CodeInvalid, "a token covers workspaces by name, by a prefix such as 'acme-*' or as '*', and %.140q is none of those", pattern)
-		}
-	}
-	for _, id := range slices.Concat(t.Backends, t.Offers) {
-		if err := api.CheckBackendID(id); err != nil {
-			return err
-		}
-	}
-	return nil
 }

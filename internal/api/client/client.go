@@ -99,6 +99,7 @@ func (c *Client) exchange(ctx context.Context, r request, read func(*answerBody)
 	if r.body != nil {
 		req.Header.Set("Content-Type", r.mediaType)
 	}
+	addIdempotencyKey(req)
 	stop := c.watchUpgrades(ctx)
 	resp, err := c.http.Do(req)
 	stop()

@@ -22,6 +22,7 @@ components:
     all: {name: all, in: query, schema: {type: boolean}, description: "Include what git ignores."}
     run: {name: id, in: path, required: true, schema: {type: integer, format: int64}}
     limit: {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 10000}, description: "Answer with one page, of at most this many items."}
+    idempotencyKey: {name: Idempotency-Key, in: header, schema: {type: string, maxLength: 255}, description: "For 24 hours, the same request with this key gets the first one's outcome, and another gets key_reused, with status 422."}
     cursor: {name: cursor, in: query, schema: {type: string}, description: "Go on after the page that gave this cursor."}
     ifMatch: {name: If-Match, in: header, schema: {type: string}, description: "Only if the file has one of these ETags, or with * only if it exists. Otherwise 412."}
     ifNoneMatch: {name: If-None-Match, in: header, schema: {type: string}, description: "Only if the file has none of these ETags, or with * only if it is missing. Otherwise 304 for a read, and 412 for a change."}
@@ -41,4 +42,5 @@ components:
       content: {application/octet-stream: {schema: {type: string, format: binary}}}
     Error:
       description: A failure. Programs act on its code.
+      headers: {Retry-After: {schema: {type: integer}, description: "The seconds to wait. Status 429 always has it."}}
       content: {application/json: {schema: {$ref: "#/components/schemas/Error"}}}

@@ -18,6 +18,7 @@ paths:
       operationId: exec
       summary: Run code. It goes on if the client goes. Past the limit of runs, the code is EEXEC_BUSY, with status 429.
       parameters:
+        - {$ref: "#/components/parameters/idempotencyKey"}
         - {name: detach, in: query, schema: {type: boolean}, description: "Answer with the first event alone."}
         - {name: save_output, in: query, schema: {type: boolean}, description: "Keep all of the output for a while after the run, and not only the end that its record has."}
       requestBody:
@@ -138,6 +139,7 @@ components:
         error: {$ref: "#/components/schemas/Text"}
         result: {nullable: true, description: "What a js module's default export returned."}
         output_bytes: {type: integer, format: int64}
+        mark: {type: string, description: "A digest of its idempotency key and its request, if it had a key."}
         branch: {type: string, description: "Has the changes of an atomic run that were not merged."}
         sync_pending: {type: boolean}
         conflicts: {type: array, items: {$ref: "#/components/schemas/Text"}}

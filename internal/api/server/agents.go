@@ -17,6 +17,9 @@ const agentRoute = "/v1/workspaces/{ws}/mcp"
 // the rights of the request's token, and no others. An error means that it has not answered.
 type AgentHandler func(w http.ResponseWriter, r *http.Request, client *client.Client, ref api.Ref) error
 
+// agentKey marks the context of a request that a tool makes. The tool's own call has been counted against the tenant's limits.
+type agentKey struct{}
+
 // serveAgent gives agents a client of the routes, which it reaches within this process.
 func (c *call) serveAgent(agents AgentHandler, routes http.Handler) error {
 	ref, err := c.ref()
@@ -24,9 +27,11 @@ func (c *call) serveAgent(agents AgentHandler, routes http.Handler) error {
 		return err
 	}
 	_, secret, _ := strings.Cut(c.r.Header.Get("Authorization"), " ")
+	forAgent := context.WithValue(context.Background(), agentKey{}, true)
 	inProcess := client.NewWithToken(strings.TrimSpace(secret), func(context.Context) (net.Conn, error) {
 		near, far := net.Pipe()
-		go func() { _ = (&http.Server{Handler: routes}).Serve(&oneConn{Conn: far}) }() // the connection outlasts it
+		server := &http.Server{Handler: routes, BaseContext: func(net.Listener) context.Context { return forAgent }}
+		go func() { _ = server.Serve(&oneConn{Conn: far}) }() // the connection outlasts it
 		return near, nil
 	})
 	defer inProcess.Close()

@@ -37,7 +37,7 @@ type call struct {
 	readOnly   bool          // whether its token is
 	token      *tokens.Token // nil on the daemon's own socket
 	scope      *scope        // likewise
-	// readmit fails once its token is revoked. An answer without an end must ask.
+	// readmit fails once its token is revoked. The call's context ends too, but up to a second later.
 	readmit func() error
 	// draining says that the daemon is about to stop.
 	draining bool
@@ -255,6 +255,9 @@ func (c *call) finish(err error) {
 		if c.r.ContentLength != 0 {
 			// Answer now, and do not wait for the rest of an upload.
 			c.w.Header().Set("Connection", "close")
+		}
+		if statusOf(e) == http.StatusTooManyRequests {
+			c.w.Header().Set("Retry-After", "1")
 		}
 		c.w.Header().Set("Content-Type", api.MediaJSON)
 		c.w.WriteHeader(statusOf(e))

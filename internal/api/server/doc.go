@@ -5,7 +5,8 @@
 //
 //   - accesslog.go gives it an id, and routes.go finds its route and checks its query. Each area lists its own
 //     routes, with the right that each asks of a token.
-//   - remote.go admits a token, and scope.go narrows the daemon to what that may see.
+//   - remote.go admits a token, and scope.go narrows the daemon to what that may see: with confine.go, to one branch
+//     or one folder. lapse.go ends a call with its token, and idempotency.go answers a retry.
 //   - forward.go and proxy.go pass the request on, if another daemon holds the workspace's lease. If none does,
 //     drain.go lets it in, unless the daemon is about to stop.
 //   - call.go reads parameters, opens the workspace and writes the answer, and paging.go cuts a list into pages.

@@ -40,7 +40,9 @@ func statusOf(e *api.Error) int {
 		return http.StatusConflict
 	case api.CodePrecondition:
 		return http.StatusPreconditionFailed
-	case api.CodeExecBusy:
+	case api.CodeKeyReused:
+		return http.StatusUnprocessableEntity
+	case api.CodeExecBusy, api.CodeRateLimited:
 		return http.StatusTooManyRequests
 	case api.CodeNoSpace:
 		return http.StatusInsufficientStorage

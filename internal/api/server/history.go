@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/durafs/durafs/internal/api"
@@ -83,6 +84,7 @@ func serveOrigin(c *call) error {
 func serveLog(c *call) error {
 	return c.read(func(h Hold) error {
 		infos, err := h.Workspace.Log(c.r.Context())
+		infos = c.visibleLog(h, infos)
 		log := make([]api.LogEntry, len(infos))
 		for i, info := range infos {
 			log[i] = api.LogEntry{
@@ -100,6 +102,7 @@ func serveLog(c *call) error {
 func serveTrees(c *call) error {
 	return c.read(func(h Hold) error {
 		refs, err := h.Workspace.Refs()
+		refs = slices.DeleteFunc(refs, func(ref vfscore.Ref) bool { return c.hides(h, ref) })
 		names := make([]string, len(refs))
 		for i, ref := range refs {
 			names[i] = api.Selector(ref)
@@ -221,7 +224,7 @@ func (h Hold) branch() (string, error) {
 }
 
 func serveRestore(c *call) error {
-	snapshot := c.required("snapshot")
+	snapshot := c.snapshotToRestore()
 	if c.query.Has("path") {
 		c.reject("this route restores a whole branch: for some paths, use …/restore/paths")
 	}

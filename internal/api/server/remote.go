@@ -28,10 +28,7 @@ func NewRemoteHandler(service Service, agents AgentHandler, find func(secret str
 		mux.HandleFunc(route.pattern, func(w http.ResponseWriter, r *http.Request) {
 			began := time.Now()
 			c := newCall(service, limits, w, r)
-			err := c.admit(route, find)
-			if err == nil {
-				err = c.serveOrForward(service, route)
-			}
+			err := c.serveToken(route, find, func() error { return c.serveOrForward(service, route) })
 			outcome := c.outcome(err)
 			c.noteAccess(route, outcome)
 			counts.GetOrCreateCounter(fmt.Sprintf(`durafs_requests_total{route=%q,outcome=%q}`, route.pattern, outcome)).Inc()
@@ -46,32 +43,66 @@ func NewRemoteHandler(service Service, agents AgentHandler, find func(secret str
 	return cutStalls(mux)
 }
 
-// admit checks a remote call's token, and narrows what it can reach to that.
-func (c *call) admit(r route, find func(string) (tokens.Token, error)) error {
+// serveToken serves a remote call within its token's rights, limits and life.
+func (c *call) serveToken(r route, find func(string) (tokens.Token, error), serve func() error) (err error) {
 	if r.needs == tokens.Public {
-		return nil
+		return serve()
 	}
 	scheme, secret, _ := strings.Cut(c.r.Header.Get("Authorization"), " ")
-	token, err := find(strings.TrimSpace(secret))
-	switch {
-	case !strings.EqualFold(scheme, "Bearer"), errors.Is(err, fs.ErrNotExist):
-		c.w.Header().Set("WWW-Authenticate", "Bearer")
-		c.w.Header().Set("Connection", "close") // a stranger keeps none of the limited connections
-		return api.Errorf(api.CodeUnauthorized, "the token is missing, wrong or revoked: set DURAFS_TOKEN to one from 'durafs token create' on the server")
-	case err != nil:
-		return api.Errorf(api.CodeFailed, "the server cannot read its tokens: run 'durafs token list' there")
+	if !strings.EqualFold(scheme, "Bearer") {
+		return c.refuseStranger(fs.ErrNotExist)
 	}
-	if err := token.May(r.needs); err != nil {
+	secret = strings.TrimSpace(secret)
+	token, err := find(secret)
+	if err != nil {
+		return c.refuseStranger(err)
+	}
+	c.token = &token
+	if c.r.Context().Value(agentKey{}) == nil {
+		end, err := c.budgets.tenants.Begin(token)
+		if err != nil {
+			return err
+		}
+		defer end()
+	}
+	if err := r.admits(token); err != nil {
 		return err
 	}
-	c.token, c.readOnly = &token, token.ReadOnly
-	c.scope = &scope{token: token, all: c.areas, named: map[api.Ref]bool{}}
+	findAgain := func() error {
+		_, err := find(secret)
+		return err
+	}
+	c.narrowTo(token, r, findAgain)
+	stop := c.watchToken(findAgain)
+	defer func() { err = stop(err) }()
+	return serve()
+}
+
+// refuseStranger answers a call whose token was not found.
+func (c *call) refuseStranger(err error) error {
+	switch {
+	case codeOf(err) == api.CodeUnavailable:
+		return err
+	case !errors.Is(err, fs.ErrNotExist):
+		return api.Errorf(api.CodeFailed, "the server cannot read its tokens: run 'durafs token list' there")
+	}
+	c.w.Header().Set("WWW-Authenticate", "Bearer")
+	c.w.Header().Set("Connection", "close") // a stranger keeps none of the limited connections
+	if errors.Is(err, tokens.ErrExpired) {
+		return api.Errorf(api.CodeUnauthorized, "the token has expired: ask for a new one")
+	}
+	return api.Errorf(api.CodeUnauthorized, "the token is missing, wrong or revoked: set DURAFS_TOKEN to one from 'durafs token create' on the server")
+}
+
+// narrowTo leaves the call only what a token may reach.
+func (c *call) narrowTo(token tokens.Token, r route, findAgain func() error) {
+	c.readOnly = token.May(tokens.Write) != nil
+	c.scope = &scope{token: token, all: c.areas, named: map[api.Ref]bool{}, meter: c.budgets.tenants, writes: r.needs == tokens.Write}
 	c.areas = c.scope.areas()
 	c.readmit = func() error {
-		if _, err := find(strings.TrimSpace(secret)); err != nil {
-			return api.Errorf(api.CodeUnauthorized, "the token has been revoked")
+		if err := findAgain(); err != nil && codeOf(err) != api.CodeUnavailable {
+			return errLapsed()
 		}
 		return nil
 	}
-	return nil
 }

@@ -6,7 +6,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"io/fs"
 	"maps"
 	"mime"
 	"net/http"
@@ -88,8 +87,12 @@ func (s oneWorkspace) Runs(context.Context, api.Ref) ([]runner.Record, error) {
 func (s oneWorkspace) FindRun(_ context.Context, _ api.Ref, id int64) (*runner.Run, error) {
 	return s.runner.Find(s.ws, id)
 }
-func (s oneWorkspace) Exec(_ context.Context, _ api.Ref, _ bool, config runner.Config, r runner.Request) (*runner.Run, error) {
-	return s.runner.Start(config, runner.Target{Workspace: s.ws, Tree: s.ws.Main(), Release: func() {}}, r)
+func (s oneWorkspace) Exec(_ context.Context, ref api.Ref, _ bool, config runner.Config, r runner.Request) (*runner.Run, error) {
+	tree, err := s.ws.Tree(ref.Tree)
+	if err != nil {
+		return nil, err
+	}
+	return s.runner.Start(config, runner.Target{Workspace: s.ws, Ref: ref.Tree, Tree: tree, Release: func() {}}, r)
 }
 
 func (oneWorkspace) Offer(api.Ref, string, func(runner.Spec) error) (func(*websocket.Conn), error) {
@@ -134,10 +137,14 @@ func newRemote(t *testing.T) (caller, *vfscore.Workspace) {
 func remoteOf(ws *vfscore.Workspace, replicated *replica.Workspace) caller {
 	handler := NewRemoteHandler(oneWorkspace{ws: ws, replica: replicated, runner: &runner.Runner{Backends: map[string]runner.Backend{"js": echo{}, "remote": echo{}}}}, statRoot, func(secret string) (tokens.Token, error) {
 		if secret != "writer" && secret != "reader" {
-			return tokens.Token{}, fs.ErrNotExist
+			return spelledToken(secret)
 		}
 		return tokens.Token{Workspaces: []string{"demo"}, ReadOnly: secret == "reader", Backends: []string{"js", "far"}, Offers: []string{"far"}}, nil
 	})
+	return callerOf(handler)
+}
+
+func callerOf(handler http.Handler) caller {
 	return func(token, method, target, body string, headers ...string) *httptest.ResponseRecorder {
 		r := httptest.NewRequest(method, target, strings.NewReader(body))
 		r.Header.Set("Authorization", "Bearer "+token)
@@ -181,6 +188,8 @@ func walkThrough() [][3]string {
 		{"POST " + ws + "/merge", "from=demo:b&prefer=from"}, {"POST " + ws + "/restore", "snapshot=s"},
 		{"POST " + ws + "/undo"}, {"POST " + ws + "/redo"}, {"GET " + ws + "/checkpoints"}, {"POST " + ws + "/restore/paths", "snapshot=s&path=/"},
 		{"GET " + ws + "/branches"}, {"GET " + ws + "/deleted"}, {"POST " + ws + "/undelete", "as=back"},
+		{"POST /v1/tokens", "", `{"workspaces": ["demo"], "branch": "b", "folder": "d", "expires_in": "1h", "limits": {"runs": 1}}`},
+		{"GET /v1/tokens", "limit=9"}, {"DELETE /v1/tokens/{token}"},
 		{"POST " + ws + "/replica/check"}, {"POST " + ws + "/replica/mend"},
 		{"POST " + ws + "/check"}, {"POST " + ws + "/gc"}, {"POST " + ws + "/flush"}, {"GET " + ws + "/quota"}, {"GET " + ws + "/locate"}, {"GET " + ws}, {"DELETE " + ws},
 	}
@@ -230,13 +239,14 @@ func TestOpenAPIDescribesExactlyTheRemoteRoutes(t *testing.T) {
 
 	replicated := newReplicated(t)
 	call := remoteOf(replicated.Workspace, replicated)
+	addReleasedToken(t, replicated.Workspace)
 	if err := errors.Join(replicated.Fork(vfscore.Ref{}, "gone"), replicated.Discard(vfscore.Ref{Branch: "gone"})); err != nil {
 		t.Fatal(err)
 	}
 	for _, step := range walkThrough() {
 		tree := map[string]string{"origin": ":b", "undelete": ":gone"}[step[0][strings.LastIndexByte(step[0], '/')+1:]]
 		method, path, _ := strings.Cut(filled(step[0], "demo"+tree), " ")
-		w, operation := call("writer", method, path+"?"+step[1], step[2]), described[step[0]]
+		w, operation := call(secretFor(step[0]), method, path+"?"+step[1], step[2]), described[step[0]]
 		for name := range httptest.NewRequest(method, "/?"+step[1], nil).URL.Query() {
 			if operation.Parameters.GetByInAndName("query", name) == nil {
 				t.Errorf("%s: the file lacks the parameter %s", step[0], name)
@@ -253,7 +263,7 @@ func TestOpenAPIDescribesExactlyTheRemoteRoutes(t *testing.T) {
 }
 
 func filled(pattern, workspace string) string {
-	return strings.NewReplacer("{ws}", workspace, "{id}", "1", "{backend}", "far").Replace(pattern)
+	return strings.NewReplacer("{ws}", workspace, "{id}", "1", "{token}", releasedID, "{backend}", "far").Replace(pattern)
 }
 
 func checkBody(t *testing.T, what string, response *openapi3.Response, w *httptest.ResponseRecorder) {

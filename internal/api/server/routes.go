@@ -40,6 +40,7 @@ func routes() []route {
 		changeRoutes(),
 		runRoutes(),
 		eventRoutes(),
+		tokenRoutes(),
 	)
 }
 

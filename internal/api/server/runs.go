@@ -19,7 +19,7 @@ import (
 // runRoutes leave it to the backend's settings whether a run writes.
 func runRoutes() []route {
 	return []route{
-		{"GET /v1/backends", tokens.Exec, serveBackends, "limit cursor", lenient},
+		{"GET /v1/backends", tokens.Read, serveBackends, "limit cursor", lenient},
 		{"POST /v1/workspaces/{ws}/exec", tokens.Exec, serveExec, "detach save_output", lenient},
 		{"GET /v1/workspaces/{ws}/runs", tokens.Exec, serveRuns, "limit cursor", lenient},
 		{"GET /v1/workspaces/{ws}/runs/{id}", tokens.Exec, serveAttach, "offset", lenient},
@@ -77,7 +77,7 @@ func serveExec(c *call) error {
 	if err := cmp.Or(c.mayUse(cmp.Or(r.Backend, config.DefaultBackend), spec.ReadOnly), unknown); err != nil {
 		return err
 	}
-	run, err := c.runs.Exec(c.r.Context(), ref, !spec.ReadOnly, config, r)
+	run, err := c.startRun(ref, !spec.ReadOnly, config, r)
 	if err != nil {
 		return err
 	}

@@ -1,7 +1,9 @@
 package server
 
 import (
+	"cmp"
 	"context"
+	"slices"
 
 	"github.com/coder/websocket"
 
@@ -17,17 +19,20 @@ type scope struct {
 	token tokens.Token
 	all   areas
 	named map[api.Ref]bool // what the call has been allowed
+	meter *tokens.Meter
+	// writes says that the route changes files.
+	writes bool
 }
 
 func (s *scope) areas() areas {
 	return areas{
 		process: scopedProcess{s}, workspaces: scopedWorkspaces{s}, runs: scopedRuns{s},
-		mounts: noHost{}, exports: noHost{}, mirrors: noHost{}, events: s.all.events,
+		mounts: noHost{}, exports: noHost{}, mirrors: noHost{}, events: s.all.events, tenants: s.all.tenants,
 	}
 }
 
 func (s *scope) allow(ref api.Ref) error {
-	if err := s.token.MayOpen(ref); err != nil {
+	if err := s.token.MayOpen(s.own(ref)); err != nil {
 		return err
 	}
 	if s.all.projects.IsProject(ref.Name) {
@@ -35,6 +40,17 @@ func (s *scope) allow(ref api.Ref) error {
 	}
 	s.named[ref] = true
 	return nil
+}
+
+// mayCreate says whether a call that would make a workspace by using it may do so.
+func (s *scope) mayCreate(ref api.Ref) bool { return s.token.MayCreate(ref) == nil }
+
+// notCreated explains why such a call has found no workspace.
+func (s *scope) notCreated(ref api.Ref, create bool, err error) error {
+	if create && codeOf(err) == api.CodeNoWorkspace && !s.mayCreate(ref) {
+		return api.Errorf(api.CodeNoWorkspace, "there is no workspace %s, and it takes a token with the scope admin to make one", ref.Name)
+	}
+	return err
 }
 
 func withoutHost(ws api.Summary) api.Summary {
@@ -98,21 +114,31 @@ func (s scopedWorkspaces) Open(ctx context.Context, ref api.Ref, create bool) (H
 	if err := s.allow(ref); err != nil {
 		return Hold{}, err
 	}
-	return s.all.workspaces.Open(ctx, ref, create)
+	hold, err := s.all.workspaces.Open(ctx, s.own(ref), create && s.mayCreate(ref))
+	if err != nil {
+		return Hold{}, s.notCreated(ref, create, err)
+	}
+	return s.inFolder(hold)
 }
 
 func (s scopedWorkspaces) Visit(ctx context.Context, ref api.Ref, use func(context.Context, Visit) error) error {
 	if err := s.allow(ref); err != nil {
 		return err
 	}
-	return s.all.workspaces.Visit(ctx, ref, use)
+	return s.all.workspaces.Visit(ctx, s.own(ref), func(ctx context.Context, v Visit) error {
+		v, err := s.inBranch(v)
+		if err != nil {
+			return err
+		}
+		return use(ctx, v)
+	})
 }
 
 func (s scopedWorkspaces) Delete(ctx context.Context, ref api.Ref) error {
-	if err := s.allow(ref); err != nil {
+	if err := cmp.Or(s.allow(ref), s.token.MayDelete(s.own(ref), 0)); err != nil {
 		return err
 	}
-	err := s.all.workspaces.Delete(ctx, ref)
+	err := s.all.workspaces.Delete(ctx, s.own(ref))
 	if codeOf(err) == api.CodeBusy { // which says where it is mounted
 		return api.Errorf(api.CodeBusy, "%s is in use on the server: 'durafs status' there shows by what", ref)
 	}
@@ -142,28 +168,41 @@ func (s scopedRuns) Exec(ctx context.Context, ref api.Ref, create bool, config r
 	if err := s.allow(ref); err != nil {
 		return nil, err
 	}
-	return s.all.runs.Exec(ctx, ref, create, config, r)
+	var run *runner.Run
+	err := s.meter.Run(s.token, func() (_ <-chan struct{}, err error) {
+		if run, err = s.all.runs.Exec(ctx, s.own(ref), create && s.mayCreate(ref), config, r); err != nil {
+			return nil, s.notCreated(ref, create, err)
+		}
+		return run.Done(), nil
+	})
+	return run, err
 }
 
 func (s scopedRuns) Runs(ctx context.Context, ref api.Ref) ([]runner.Record, error) {
 	if err := s.allow(ref); err != nil {
 		return nil, err
 	}
-	return s.all.runs.Runs(ctx, ref)
+	all, err := s.all.runs.Runs(ctx, s.own(ref))
+	return slices.DeleteFunc(all, s.hidesRun), err
 }
 
 func (s scopedRuns) FindRun(ctx context.Context, ref api.Ref, id int64) (*runner.Run, error) {
 	if err := s.allow(ref); err != nil {
 		return nil, err
 	}
-	return s.all.runs.FindRun(ctx, ref, id)
+	run, err := s.all.runs.FindRun(ctx, s.own(ref), id)
+	if err == nil && s.hidesRun(run.Record()) {
+		run.Release()
+		return nil, api.Missing("run", "there is no run %d on the branch %s: 'durafs runs' lists them", id, s.token.Branch)
+	}
+	return run, err
 }
 
 func (s scopedRuns) Offer(ref api.Ref, backend string, allowed func(runner.Spec) error) (func(*websocket.Conn), error) {
 	if err := s.allow(ref); err != nil {
 		return nil, err
 	}
-	return s.all.runs.Offer(ref, backend, allowed)
+	return s.all.runs.Offer(s.own(ref), backend, allowed)
 }
 
 // noHost stands for the areas that act on the host. Their routes refuse a token before they get here.

@@ -26,6 +26,7 @@ type Service interface {
 	Runs
 	Projects
 	Events
+	Tenants
 }
 
 // Process is the daemon as a whole.
@@ -113,10 +114,11 @@ type areas struct {
 	runs       Runs
 	events     Events
 	projects   Projects // nil for a token
+	tenants    Tenants
 }
 
 func areasOf(s Service) areas {
-	return areas{process: s, workspaces: s, mounts: s, exports: s, mirrors: s, runs: s, events: s, projects: s}
+	return areas{process: s, workspaces: s, mounts: s, exports: s, mirrors: s, runs: s, events: s, projects: s, tenants: s}
 }
 
 // Visit is a tree, as those who follow its changes need it.

@@ -5,6 +5,7 @@ import (
 	"io"
 	"net/http"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -38,9 +39,24 @@ type stallGuard struct {
 	io.ReadCloser
 	control *http.ResponseController
 	off     bool // for a route that sets deadlines of its own
+	// cut is why the body and the answer fail from now on.
+	cut atomic.Pointer[error]
 }
 
 func (s *stallGuard) Unwrap() http.ResponseWriter { return s.ResponseWriter }
+
+// cutOff fails reads and writes, also those that are waiting. Any goroutine may call it while the route runs.
+func (s *stallGuard) cutOff(why error) {
+	s.cut.Store(&why)
+	_, _ = s.control.SetReadDeadline(time.Now()), s.control.SetWriteDeadline(time.Now())
+}
+
+// allowLastWords lets the client be told why it was cut off.
+func (s *stallGuard) allowLastWords() {
+	s.cut.Store(nil)
+	s.Header().Set("Connection", "close")
+	_ = s.control.SetWriteDeadline(time.Now().Add(maxDrain))
+}
 
 // allowSilence lets the body stall until something has ended. Call restore before the route returns.
 func (s *stallGuard) allowSilence(until <-chan struct{}) (restore func()) {
@@ -66,6 +82,9 @@ func (s *stallGuard) Read(p []byte) (int, error) {
 	if !s.off {
 		_ = s.control.SetReadDeadline(time.Now().Add(maxStall))
 	}
+	if why := s.cut.Load(); why != nil { // after the deadline is set, which must not undo a cut
+		return 0, *why
+	}
 	n, err := s.ReadCloser.Read(p)
 	if errors.Is(err, io.EOF) {
 		// net/http now watches for a hang-up, and would take the deadline for one.
@@ -75,18 +94,26 @@ func (s *stallGuard) Read(p []byte) (int, error) {
 }
 
 func (s *stallGuard) Write(p []byte) (int, error) {
-	s.beforeWrite()
+	if err := s.beforeWrite(); err != nil {
+		return 0, err
+	}
 	return s.ResponseWriter.Write(p)
 }
 
 // FlushError is for http.ResponseController.
 func (s *stallGuard) FlushError() error {
-	s.beforeWrite()
+	if err := s.beforeWrite(); err != nil {
+		return err
+	}
 	return s.control.Flush()
 }
 
-func (s *stallGuard) beforeWrite() {
+func (s *stallGuard) beforeWrite() error {
 	if !s.off {
 		_ = s.control.SetWriteDeadline(time.Now().Add(maxStall))
 	}
+	if why := s.cut.Load(); why != nil {
+		return *why
+	}
+	return nil
 }

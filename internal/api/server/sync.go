@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/durafs/durafs/internal/api"
+	"github.com/durafs/durafs/internal/tokens"
 	"github.com/durafs/durafs/sync"
 )
 
@@ -30,10 +31,11 @@ type budgets struct {
 	messages *semaphore.Weighted // in bytes
 	listings *semaphore.Weighted // of changes
 	peers    *http.Transport     // to other daemons
+	tenants  *tokens.Meter       // which refuses calls, and makes none wait
 }
 
 func newBudgets() budgets {
-	return budgets{semaphore.NewWeighted(messageBudget), semaphore.NewWeighted(maxListings), newPeerTransport()}
+	return budgets{semaphore.NewWeighted(messageBudget), semaphore.NewWeighted(maxListings), newPeerTransport(), new(tokens.Meter)}
 }
 
 // openForSync makes sure that a tree is there to be mirrored.
@@ -43,7 +45,7 @@ func openForSync(ctx context.Context, workspaces Opener, ref api.Ref, create boo
 		return api.Grant{}, err
 	}
 	defer hold.Release()
-	return api.Grant{ReadOnly: hold.Tree.ReadOnly()}, nil
+	return api.Grant{ReadOnly: hold.View.Inodes().ReadOnly()}, nil
 }
 
 func serveSyncOpen(c *call) error {

@@ -87,7 +87,7 @@ func serveRedo(c *call) error {
 }
 
 func serveRestorePaths(c *call) error {
-	snapshot, paths := c.required("snapshot"), c.treePaths()
+	snapshot, paths := c.snapshotToRestore(), c.treePaths()
 	return c.onBranch(func(h Hold, branch string) error {
 		return c.answerReverted(h.Workspace.RestorePaths(c.r.Context(), branch, snapshot, paths))
 	}, nil)
