@@ -44,7 +44,7 @@ func TestCLICases(t *testing.T) {
 			t.Parallel()
 			testenv.NeedRoot(t)
 			testenv.NeedFUSE(t)
-			for _, program := range []string{"curl", "git", "inotifywait", "jq", "python3"} {
+			for _, program := range []string{"curl", "git", "inotifywait", "jq", "python3", "unzip"} {
 				testenv.NeedProgram(t, program)
 			}
 			// Cases act as other users too, who cannot enter the folder of a test.
