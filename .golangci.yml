@@ -94,7 +94,7 @@ linters:
             - pkg: github.com/durafs/durafs
               desc: a protocol adapter imports only billyfs and the core's types
         helpers:
-          files: ["**/internal/allownet/**", "**/internal/bom/**", "**/internal/durable/**", "**/internal/fusehost/**", "**/internal/glob/**", "**/internal/rawtext/**", "**/internal/symlink/**", "!$test"]
+          files: ["**/internal/agekeys/**", "**/internal/allownet/**", "**/internal/bom/**", "**/internal/durable/**", "**/internal/fusehost/**", "**/internal/glob/**", "**/internal/rawtext/**", "**/internal/symlink/**", "!$test"]
           list-mode: lax
           deny: &internal
             - pkg: github.com/durafs/durafs/internal
@@ -130,6 +130,7 @@ linters:
           files: ["**/internal/replica/**", "!$test"]
           list-mode: lax
           allow:
+            - github.com/durafs/durafs/internal/agekeys
             - github.com/durafs/durafs/internal/durable
           deny: *internal
         # These three lists are closed, so that a client brings no server, core or interpreter with it.

@@ -44,6 +44,11 @@ require github.com/ulikunitz/xz v0.5.17
 require github.com/felixge/httpsnoop v1.1.0
 
 require (
+	filippo.io/age v1.3.2 // indirect
+	filippo.io/hpke v0.4.0 // indirect
+)
+
+require (
 	dario.cat/mergo v1.0.0 // indirect
 	github.com/BurntSushi/toml v1.6.0
 	github.com/Microsoft/go-winio v0.6.2 // indirect

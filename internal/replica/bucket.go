@@ -16,6 +16,8 @@ import (
 	"time"
 
 	"github.com/minio/minio-go/v7"
+
+	"github.com/durafs/durafs/internal/agekeys"
 )
 
 // transferLimit ends a request whose body has stalled. A pack needs 35 KiB a second.
@@ -33,6 +35,8 @@ type bucket struct {
 	Location
 	s3        *minio.Core
 	transport http.RoundTripper
+	// ring, unless it is nil, encrypts all that is put.
+	ring *agekeys.Ring
 	// bareETags says that the store wants If-Match without quotes. Only the probe sets it.
 	bareETags bool
 
@@ -126,6 +130,9 @@ const (
 func (b *bucket) put(ctx context.Context, key string, data []byte, condition string) (etag string, err error) {
 	ctx, cancel := context.WithTimeout(ctx, transferLimit)
 	defer cancel()
+	if data, err = b.seal(key, data); err != nil {
+		return "", err
+	}
 	// Every store checks Content-MD5, and the signature covers that, so the body needs no second hash.
 	opts := minio.PutObjectOptions{DisableContentSha256: true}
 	if condition == ifAbsent {
@@ -151,7 +158,8 @@ type object struct {
 	data []byte
 	etag string
 	// age is by the store's own clock, and up to a second off either way.
-	age time.Duration
+	age      time.Duration
+	modified time.Time
 }
 
 // get fails with errOversized for an object of more than limit bytes.
@@ -163,6 +171,9 @@ func (b *bucket) get(ctx context.Context, key string, limit int64) (object, erro
 		return object{}, b.explain("GET", key, err)
 	}
 	defer body.Close()
+	if b.ring != nil {
+		limit += agekeys.Overhead(limit)
+	}
 	if info.Size > limit {
 		return object{}, errOversized
 	}
@@ -176,7 +187,8 @@ func (b *bucket) get(ctx context.Context, key string, limit int64) (object, erro
 	if err != nil {
 		now = time.Now()
 	}
-	return object{data.Bytes(), info.ETag, now.Sub(info.LastModified)}, nil
+	plain, err := b.unseal(key, data.Bytes())
+	return object{plain, info.ETag, now.Sub(info.LastModified), info.LastModified}, err
 }
 
 // list returns all the objects in a folder, whose keys lose the folder's name.

@@ -11,4 +11,9 @@
 //  3. An object's name has its writer's term, and is never given to other bytes.
 //  4. A head names only what the one before it did, and newer objects. So an older object
 //     that a stored head does not name can be deleted at any later time.
+//  5. A point is a copy of a head, stored before that is replaced. So by 4, the oldest point
+//     that is kept says what can be deleted.
+//
+// points.go stores, lists and restores points, and retention.go expires them. encryption.go
+// lies between all of this and the bucket.
 package replica

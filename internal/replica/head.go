@@ -46,6 +46,10 @@ type head struct {
 	Nonce   string `json:"nonce"`
 	Owner   *Owner `json:"owner,omitempty"`
 	LeaseMS int64  `json:"lease_ms,omitempty"`
+	// RetainMS is how long its earlier states are kept as points. It is nil if they never were.
+	RetainMS *int64 `json:"retain_ms,omitempty"`
+	// Encrypted says that all else is in the body.
+	Encrypted bool `json:"encrypted,omitempty"`
 	// A head outlives its workspace, since a DELETE could arrive late and take a new one's.
 	Deleted bool  `json:"deleted,omitempty"`
 	State   state `json:"state,omitzero"`
@@ -60,6 +64,8 @@ type state struct {
 	// Workspace and Rev are its vfscore.Edition.
 	Workspace string `json:"workspace"`
 	Rev       uint64 `json:"rev"`
+	// TimeMS is when that revision was read, since 1970.
+	TimeMS int64 `json:"time_ms,omitempty"`
 	// Index is an object with a whole table, if there is one, and IndexSum its SHA-256.
 	Index    string `json:"index,omitempty"`
 	IndexSum string `json:"index_sha256,omitempty"`
@@ -92,8 +98,9 @@ func (h head) encode() []byte {
 // sighting is a head as it was read. If there was none, its etag is ifAbsent.
 type sighting struct {
 	head
-	etag string
-	age  time.Duration
+	etag     string
+	age      time.Duration
+	modified time.Time
 }
 
 func (s *Store) readHead(ctx context.Context, name string) (sighting, error) {
@@ -115,7 +122,7 @@ func (s *Store) readHead(ctx context.Context, name string) (sighting, error) {
 	} else if found.etag == "" {
 		return sighting{}, &damagedError{url, "it is not a head"}
 	}
-	return sighting{h, found.etag, found.age}, nil
+	return sighting{h, found.etag, found.age, found.modified}, nil
 }
 
 // parseHead undoes encode, for the object at url.
@@ -129,6 +136,8 @@ func parseHead(data []byte, url string) (h head, err error) {
 	switch h.State.body = body; {
 	case h.Format > format:
 		return head{}, fmt.Errorf("%s: %w (%d, and this durafs reads up to %d): upgrade durafs", url, vfscore.ErrNewerFormat, h.Format, format)
+	case err == nil && h.Encrypted:
+		return h, fmt.Errorf("%s %w", url, errEncrypted)
 	case err != nil, !whole, h.ID == "", h.State.DeltaBytes < 0, h.State.DeltaBytes > len(body):
 		return head{}, &damagedError{url, "it is not a head"}
 	}

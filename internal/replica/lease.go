@@ -50,6 +50,7 @@ func (*lostError) Unwrap() error { return ErrLost }
 // ErrLost if another daemon was quicker.
 func (s *Store) replace(ctx context.Context, name string, seen sighting, next head) (*lease, error) {
 	next.Format, next.Term, next.Claim = format, seen.Term+1, token()
+	next.RetainMS = s.retainMS(seen.head)
 	l := &lease{s: s, name: name, head: next, etag: seen.etag}
 	return l, s.briefly(ctx, func() error { return l.put(ctx, nil) })
 }

@@ -29,10 +29,10 @@ func (s *Store) Open(ctx context.Context, name, path string, opts vfscore.Option
 		if seen.empty() && !local.exists && !opts.Create {
 			return fs.ErrNotExist
 		}
-		next := head{ID: seen.ID, Owner: &s.opts.Self, LeaseMS: s.opts.Lease.Milliseconds(), State: seen.State}
+		next := head{ID: seen.ID, Owner: &s.opts.Self, LeaseMS: s.opts.Lease.Milliseconds(), State: seen.dated().State}
 		if seen.Deleted {
 			// This is the last head to name that folder.
-			if err := s.clear(ctx, seen.folder(name)); err != nil {
+			if err := s.dispose(ctx, name, seen.ID); err != nil {
 				s.log.Warn("cannot remove what is left of a deleted workspace", "error", err)
 			}
 		}
@@ -48,6 +48,9 @@ func (s *Store) Open(ctx context.Context, name, path string, opts vfscore.Option
 
 	h := w.lease.current()
 	w.sweeper = &sweeper{s: s, folder: h.folder(name), wake: make(chan struct{}, 1), listed: isNew, known: map[string]bool{}}
+	if h.RetainMS != nil {
+		w.sweeper.keeper = &keeper{s: s, name: name, id: h.ID, retention: h.retention(), listed: isNew}
+	}
 	background, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	w.cancel, w.ended, w.term = cancel, background.Done(), h.Term
 	w.running.Go(func() {

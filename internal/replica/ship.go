@@ -39,6 +39,7 @@ type shipper struct {
 
 	table   *table
 	edition vfscore.Edition // of the last take
+	taken   time.Time       // likewise
 	state   state           // of the last head
 	claim   string
 	next    objectID
@@ -140,7 +141,7 @@ func (p *shipper) take(ctx context.Context) (commit uint64, whole bool, err erro
 			todo.join(t.doomNamed(names))
 			p.badIndex = p.badIndex || names[p.state.Index]
 		}
-		p.edition = file.Edition
+		p.edition, p.taken = file.Edition, time.Now()
 		t.resize(file.Count)
 		for _, page := range file.Blank {
 			p.moving.remove(page)
@@ -254,14 +255,21 @@ func (p *shipper) publish(ctx context.Context, resting bool) error {
 	next.Author, next.Term, next.Stamp = p.claim, p.next.term, token()
 	next.Workspace, next.Rev = p.edition.ID, p.edition.Rev
 	next.DeltaBytes, next.body = len(delta), slices.Concat(delta, t.packTail())
+	last := p.lease.current()
+	// Upkeep makes no new moment. And times only grow, so that each names one point.
+	if next.TimeMS = last.State.TimeMS; next.Rev != last.State.Rev || next.Workspace != last.State.Workspace {
+		next.TimeMS = max(p.taken.UnixMilli(), last.State.TimeMS+1)
+	}
+	if p.s.isPoint(last, next) {
+		if err := p.store(ctx, func() error { return p.s.savePoint(ctx, p.lease.name, last) }); err != nil {
+			return err
+		}
+		p.sweeper.addPoint(pointOf(last))
+	}
 	if err := p.store(ctx, func() error { return p.lease.put(ctx, func(h *head) { h.State = next }) }); err != nil {
 		return err
 	}
 	p.state, p.badIndex, t.altered = next, false, false
-	named := map[string]bool{next.Index: true}
-	for id := range t.packs {
-		named[id.packName()] = true
-	}
-	p.sweeper.stored(named, p.next)
+	p.sweeper.stored(p.lease.current(), t, p.next)
 	return nil
 }

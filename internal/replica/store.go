@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+
+	"github.com/durafs/durafs/internal/agekeys"
 )
 
 // The lengths of a lease. S3 tells an object's age in whole seconds.
@@ -24,6 +26,12 @@ type Options struct {
 	Lease time.Duration
 	// Unsent is the folder for copies that have lost their place. It is on the workspaces' disk.
 	Unsent string
+	// Retain is how long earlier states are kept as points. With nil, each workspace keeps the setting that it has.
+	Retain *time.Duration
+	// PointEvery is 0 for the default.
+	PointEvery time.Duration
+	// Ring, unless it is nil, encrypts the bucket.
+	Ring   *agekeys.Ring
 	Getenv func(string) string
 	Logger *slog.Logger
 }
@@ -36,14 +44,18 @@ type Store struct {
 	log    *slog.Logger
 }
 
-// Connect checks that the bucket can be reached, and honours conditional PUTs.
+// Connect checks that the bucket can be reached, honours conditional PUTs, and is encrypted as this daemon would.
 func Connect(ctx context.Context, at Location, opts Options) (*Store, error) {
 	b, err := dial(at, opts.Getenv, opts.Logger)
 	if err != nil {
 		return nil, err
 	}
+	b.ring = opts.Ring
 	s := &Store{bucket: b, opts: opts, log: opts.Logger}
 	if err := s.briefly(ctx, func() error { return s.probe(ctx) }); err != nil {
+		return nil, err
+	}
+	if err := s.briefly(ctx, func() error { return s.agreeOnKeys(ctx) }); err != nil {
 		return nil, err
 	}
 	return s, nil
@@ -137,6 +149,9 @@ func (s *Store) Delete(ctx context.Context, name, path string) error {
 	return s.contend(ctx, name, path, func(seen sighting, _ localCopy) error {
 		stored := seen.etag != ifAbsent && !seen.Deleted
 		if stored {
+			if err := s.retainDeleted(ctx, name, seen); err != nil {
+				return err
+			}
 			if _, err := s.replace(ctx, name, seen, head{ID: seen.ID, Deleted: true}); err != nil {
 				return err
 			}
@@ -147,7 +162,7 @@ func (s *Store) Delete(ctx context.Context, name, path string) error {
 			err = nil
 		}
 		if seen.etag != ifAbsent {
-			if err := s.clear(ctx, seen.folder(name)); err != nil {
+			if err := s.dispose(ctx, name, seen.ID); err != nil {
 				return fmt.Errorf("workspace %s is deleted, but the bucket still has some of its data: delete it again: %w", name, err)
 			}
 		}

@@ -144,7 +144,7 @@ func TestListsAndDeletesSpanPages(t *testing.T) {
 	equal(t, "worth another try", passing(err), false)
 	m.Inject(nil)
 	m.Take()
-	must(t, m.clear(t.Context(), headsFolder))
+	must(t, m.removeAll(t.Context(), headsFolder))
 	keys, _ := b.Keys("")
 	c := m.Take()
 	equal(t, "the objects, lists and deletes", [3]int64{int64(len(keys)), c.Lists, c.Deletes}, [3]int64{0, 3, 3})

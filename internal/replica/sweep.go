@@ -5,21 +5,25 @@ import (
 	"sync"
 )
 
-// sweeper deletes the objects that no head will name again.
+// sweeper deletes the objects that no point names, and no head will name again.
 type sweeper struct {
 	s      *Store
 	folder string
 	wake   chan struct{}
 	// listed, which only one sweep at a time uses, says that known has what earlier terms left.
 	listed bool
+	// keeper is nil for a workspace that has never had points.
+	keeper *keeper
 	// turn is held by a sweep, or shared by those who read what a head names.
 	turn sync.RWMutex
 
 	mu    sync.Mutex
 	known map[string]bool
-	// A stored head names just these, of the objects whose names sort before limit.
-	named map[string]bool
-	limit string
+	// floor and current are those of the last head that was stored.
+	floor   floor
+	current Point
+	// saved has the points that the keeper has yet to hear of.
+	saved []Point
 }
 
 func (w *sweeper) add(name string) {
@@ -28,11 +32,18 @@ func (w *sweeper) add(name string) {
 	w.known[name] = true
 }
 
-// stored follows a head that the bucket has confirmed. next is the first id that was not used by then.
-func (w *sweeper) stored(named map[string]bool, next objectID) {
+// addPoint comes before the head that follows the point is stored.
+func (w *sweeper) addPoint(p Point) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.named, w.limit = named, next.String()
+	w.saved = append(w.saved, p)
+}
+
+// stored follows a head that the bucket has confirmed. next is the first id that was not used by then.
+func (w *sweeper) stored(h head, t *table, next objectID) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.floor, w.current = floor{floorOf(h.State.Index, t).named, next.String()}, pointOf(h)
 	signal(w.wake)
 }
 
@@ -81,10 +92,11 @@ func (w *sweeper) sweep(ctx context.Context) bool {
 }
 
 func (w *sweeper) garbage(ctx context.Context) (names []string, err error) {
-	w.mu.Lock()
-	named, limit := w.named, w.limit
-	w.mu.Unlock()
-	if limit != "" && !w.listed {
+	oldest, err := w.oldestKept(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if oldest.limit != "" && !w.listed {
 		found, err := w.s.bucket.list(ctx, w.folder)
 		if err != nil {
 			return nil, err
@@ -97,24 +109,35 @@ func (w *sweeper) garbage(ctx context.Context) (names []string, err error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for name := range w.known {
-		if name < limit && !named[name] {
+		if name < oldest.limit && !oldest.named[name] {
 			names = append(names, name)
 		}
 	}
 	return names, nil
 }
 
-// clear deletes all the objects of a workspace that has been deleted.
-func (s *Store) clear(ctx context.Context, folder string) error {
-	return s.briefly(ctx, func() error {
-		found, err := s.bucket.list(ctx, folder)
-		if err != nil {
-			return err
-		}
-		names := make([]string, len(found))
-		for i, info := range found {
-			names[i] = info.Key
-		}
-		return s.bucket.remove(ctx, folder, names)
-	})
+// oldestKept returns the floor of the oldest state that can be restored, after deleting the points that have expired.
+func (w *sweeper) oldestKept(ctx context.Context) (floor, error) {
+	w.mu.Lock()
+	ofHead, current, saved := w.floor, w.current, w.saved
+	if w.keeper == nil || ofHead.limit == "" {
+		w.mu.Unlock()
+		return ofHead, nil
+	}
+	w.saved = nil
+	w.mu.Unlock()
+	return w.keeper.expire(ctx, current, ofHead, saved)
+}
+
+// removeAll deletes the objects whose keys have a prefix.
+func (s *Store) removeAll(ctx context.Context, prefix string) error {
+	found, err := s.bucket.list(ctx, prefix)
+	if err != nil {
+		return err
+	}
+	names := make([]string, len(found))
+	for i, info := range found {
+		names[i] = info.Key
+	}
+	return s.bucket.remove(ctx, prefix, names)
 }
