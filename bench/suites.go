@@ -15,6 +15,7 @@ import (
 	"github.com/durafs/durafs/bench/internal/scaling"
 	"github.com/durafs/durafs/bench/internal/searching"
 	"github.com/durafs/durafs/bench/internal/target"
+	"github.com/durafs/durafs/bench/internal/tenants"
 )
 
 // addSuite runs a measurement in a folder of its own.
@@ -80,6 +81,10 @@ func (b *benchmark) measureSync(ctx context.Context, authority *target.Daemon) e
 
 func (b *benchmark) measureExec(ctx context.Context, d *target.Daemon) error {
 	return b.addSuite(func(string) (*report.Suite, error) { return running.Measure(ctx, d, b.opts.rounds) })
+}
+
+func (b *benchmark) measureTenants(ctx context.Context, d *target.Daemon) error {
+	return b.addSuite(func(string) (*report.Suite, error) { return tenants.Measure(ctx, d, tenants.GoalSize()) })
 }
 
 func (b *benchmark) measureOverhead(ctx context.Context, d *target.Daemon) error {
