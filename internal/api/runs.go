@@ -39,6 +39,8 @@ type RunRequest struct {
 	// Shell is what a native backend runs the source with, by default sh. Dir is the working folder, from the tree's root.
 	Shell string         `json:"shell,omitempty"`
 	Dir   rawtext.String `json:"dir,omitempty"`
+	// Terminal, if set, gives a native run a pseudo-terminal for its standard files. All its output is then Stdout.
+	Terminal *TerminalSize `json:"terminal,omitempty"`
 	// SaveOutput keeps all of the output for a while after the run. It goes in the query, where an older daemon ignores it.
 	SaveOutput bool `json:"-"`
 	// Mark is for the run's record. The server sets it.
@@ -76,6 +78,7 @@ type RunRecord struct {
 	Source      rawtext.String `json:"source"`
 	ReadOnly    bool           `json:"read_only"`
 	Atomic      bool           `json:"atomic"`
+	Terminal    bool           `json:"terminal,omitempty"`
 	Confinement Confinement    `json:"confinement"`
 	State       string         `json:"state"`
 	Started     time.Time      `json:"started"`

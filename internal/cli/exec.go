@@ -27,7 +27,7 @@ func (a *app) execCommand() *cobra.Command {
 	var r api.RunRequest
 	var input, key string
 	var env []string
-	var detach, noStdin bool
+	var detach, noStdin, terminal bool
 	cmd := &cobra.Command{
 		Use:   "exec WS SOURCE...",
 		Short: "Run a command, a shell script or JavaScript on a workspace",
@@ -42,6 +42,9 @@ A backend runs the code, and decides what SOURCE means:
   shell    a script for the built-in bash and its text tools
   js       a JavaScript module, which can import node:fs/promises
 
+With -t, the run has a terminal, which gets all your keys, Ctrl-C included. To
+leave it running, type ~. at the start of a line. 'durafs attach' joins it again.
+
 The exit status is that of the code, except in these cases:
 
   3     the run's changes conflict with others
@@ -50,6 +53,7 @@ The exit status is that of the code, except in these cases:
   130   the run was cancelled
   137   the run went past a limit of its backend`,
 		Example: `  durafs exec demo -- 'go test ./... 2>&1 | tail'
+  durafs exec demo -t -- bash
   durafs exec demo --backend shell --atomic -- 'sed -i s/old/new/ *.md'
   durafs exec demo --backend js --input '{"n":2}' -- 'export default ({n}) => n * 21'`,
 		Args:              sourceArguments,
@@ -69,7 +73,10 @@ The exit status is that of the code, except in these cases:
 		for _, pair := range env {
 			r.Env = append(r.Env, rawtext.String(pair))
 		}
-		r.OpenStdin = !detach && !noStdin && hasInput(os.Stdin)
+		if terminal {
+			askForTerminal(&r)
+		}
+		r.OpenStdin = !terminal && !detach && !noStdin && hasInput(os.Stdin)
 		if ctx = client.WithIdempotencyKey(ctx, key); key != "" && r.OpenStdin {
 			// All that a retry must repeat goes in the request, which refuses too much.
 			stdin, err := io.ReadAll(io.LimitReader(os.Stdin, api.MaxJSONBody))
@@ -85,6 +92,9 @@ The exit status is that of the code, except in these cases:
 		if detach {
 			return ws.Exec(ctx, r, true, a.printStarted)
 		}
+		if terminal {
+			return seat{view: &runView{app: a, workspace: args[0]}, ws: ws, owner: true, input: !noStdin}.execute(ctx, r)
+		}
 		return a.exec(ctx, ws, args[0], r)
 	})
 	cmd.Flags().StringVar(&r.Backend, "backend", "", "the `ID` of the backend to use; 'durafs backends' lists them")
@@ -98,6 +108,7 @@ The exit status is that of the code, except in these cases:
 	cmd.Flags().BoolVarP(&detach, "detach", "d", false, "print the run's id and return at once; the run gets no standard input")
 	cmd.Flags().StringVar(&key, "idempotency-key", "", "start no second run if the command is repeated with this `key`, but follow the first")
 	cmd.Flags().BoolVarP(&noStdin, "no-stdin", "n", false, "do not pass on standard input")
+	cmd.Flags().BoolVarP(&terminal, "terminal", "t", false, "give a native run a terminal, for a shell or an editor")
 	cmd.SetFlagErrorFunc(func(_ *cobra.Command, err error) error {
 		if strings.HasPrefix(err.Error(), "unknown") {
 			return fmt.Errorf("%w: if it is the command's, put -- before the command", err)

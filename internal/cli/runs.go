@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"os"
 	"strconv"
 	"strings"
 	"time"
@@ -78,10 +79,20 @@ func (a *app) attachCommand() *cobra.Command {
 		Short: "Show a run's output, and wait for its exit status",
 		Long: `Show a run's output from its start, wait for the run to end, and exit with its
 status. Ctrl-C ends only this command, and the run goes on. Once a run has
-ended, only the last 64 KiB of its output are kept.`,
+ended, only the last 64 KiB of its output are kept.
+
+If the run has a terminal ('durafs exec -t') and so have you, this joins the two,
+from the run's recent output on. Ctrl-C then goes to the run. To leave it running,
+type ~. at the start of a line.`,
 		Example: `  durafs attach demo "$(durafs exec demo --detach -- make)"`,
 	}, func(ctx context.Context, ws client.Workspace, name string, id int64) error {
 		view := &runView{app: a, workspace: name}
+		if isTerminal(os.Stdin) && a.terminal && !a.json {
+			// Whatever is wrong, following says so. An older daemon has no such route.
+			if r, err := ws.RunRecord(ctx, id); err == nil && r.Terminal && r.State == api.StateRunning {
+				return seat{view: view, ws: ws, id: id, input: true}.attach(ctx)
+			}
+		}
 		return view.conclude(ws.Follow(ctx, id, view.output()))
 	})
 }

@@ -22,6 +22,8 @@ type Job struct {
 	// Stdout and Stderr may be written to from several goroutines.
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
+	// Terminal, if set, asks for a pseudo-terminal, at which Stdin is typed and which shows on Stdout.
+	Terminal *Terminal
 }
 
 // Outcome is how code ended by itself.

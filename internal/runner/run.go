@@ -28,6 +28,8 @@ type Run struct {
 	stdin *io.PipeReader // nil, unless standard input is open
 	feed  *io.PipeWriter
 	fed   atomic.Bool
+	// terminal is nil unless the record says that there is one.
+	terminal *Terminal
 
 	mu     sync.Mutex // guards record
 	record Record
@@ -52,6 +54,9 @@ func (r *Run) setRecord(record Record) {
 
 // Done is closed when the run has ended, and its changes and its record are on disk.
 func (r *Run) Done() <-chan struct{} { return r.done }
+
+// Terminal is for a run whose record says that it has one.
+func (r *Run) Terminal() *Terminal { return r.terminal }
 
 // Cancel begins to end the run.
 func (r *Run) Cancel() { r.cancel(errCancelled) }

@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/durafs/durafs/internal/api"
 	"github.com/durafs/durafs/internal/rawtext"
 	"github.com/durafs/durafs/vfscore"
 )
@@ -47,6 +48,9 @@ func (r *Runner) backendOf(spec Spec) Backend {
 
 func jobOf(req Request, spec Spec) (Job, error) {
 	job := Job{Source: string(req.Source), Input: req.Input, Stdin: strings.NewReader(string(req.Stdin))}
+	if err := checkTerminal(req, spec); err != nil {
+		return job, err
+	}
 	size := 0
 	for _, pair := range req.Env {
 		if strings.IndexByte(string(pair), '=') < 1 || strings.Contains(string(pair), "\x00") {
@@ -125,6 +129,10 @@ func (r *Runner) StartOn(backend Backend, spec Spec, maxRuns int, target Target,
 	if job.Stdout, job.Stderr = (streamWriter{run.output, Stdout}), (streamWriter{run.output, Stderr}); req.OpenStdin {
 		run.stdin, run.feed = io.Pipe()
 		job.Stdin = io.MultiReader(job.Stdin, run.stdin)
+	}
+	if req.Terminal != nil {
+		run.terminal, run.record.Terminal = NewTerminal(*req.Terminal, ctx.Done()), true
+		job.Terminal, job.Stdin = run.terminal, io.MultiReader(job.Stdin, run.terminal)
 	}
 	if err := r.admit(run, maxRuns); err != nil {
 		cancel(err)
@@ -260,6 +268,9 @@ func (r *Runner) Find(ws *vfscore.Workspace, id int64) (*Run, error) {
 	run := &Run{record: record, output: r.Saved.open(ws.Path(), record), cancel: func(error) {}, done: make(chan struct{})}
 	if run.output == nil {
 		run.tail = tail
+	}
+	if record.Terminal {
+		run.terminal = NewTerminal(api.TerminalSize{}, run.done)
 	}
 	close(run.done)
 	return run, nil

@@ -74,14 +74,22 @@ func (w Workspace) CheckOffer(ctx context.Context, backend string) error {
 
 // Offer opens a connection for package remote.
 func (w Workspace) Offer(ctx context.Context, backend string) (*websocket.Conn, error) {
-	ctx, cancel := context.WithTimeout(ctx, w.c.patience.hello)
+	return w.c.dial(ctx, w.offer(backend), api.OfferProtocol)
+}
+
+// dial opens a WebSocket.
+func (c *Client) dial(ctx context.Context, r request, protocols ...string) (*websocket.Conn, error) {
+	dialling, cancel := context.WithTimeout(ctx, c.patience.hello)
 	defer cancel()
-	conn, answer, err := websocket.Dial(ctx, w.c.base+w.offer(backend).route, &websocket.DialOptions{ //nolint:bodyclose // Dial does
-		HTTPClient: w.c.http, HTTPHeader: http.Header{"Authorization": {"Bearer " + w.c.token}}, Subprotocols: []string{api.OfferProtocol},
+	conn, answer, err := websocket.Dial(dialling, c.base+r.route+"?"+r.query.Encode(), &websocket.DialOptions{ //nolint:bodyclose // Dial does
+		HTTPClient: c.http, HTTPHeader: http.Header{"Authorization": {"Bearer " + c.token}}, Subprotocols: protocols,
 	})
+	if err == nil {
+		return conn, nil
+	}
 	var refusal api.Error
-	if err != nil && answer != nil && answer.Body != nil && json.NewDecoder(answer.Body).Decode(&refusal) == nil && refusal.Code != "" {
+	if answer != nil && answer.Body != nil && json.NewDecoder(answer.Body).Decode(&refusal) == nil && refusal.Code != "" {
 		return nil, &refusal
 	}
-	return conn, err
+	return nil, unreachable(ctx, err)
 }

@@ -66,6 +66,19 @@ paths:
       responses:
         "204": {description: "The run has read it, or has ended."}
         default: {$ref: "#/components/responses/Error"}
+  /v1/workspaces/{ws}/runs/{id}/terminal:
+    parameters: [{$ref: "#/components/parameters/ws"}, {$ref: "#/components/parameters/run"}]
+    get:
+      operationId: terminal
+      summary: The WebSocket of a run that has a terminal. Without an upgrade, it gives the record of any run.
+      parameters:
+        - {name: offset, in: query, schema: {type: integer, format: int64}, description: "The bytes of output to leave out. The default is all but the last 64 KiB."}
+      responses:
+        "101": {description: "Binary messages are the terminal's input and output. Each text message is a TerminalMessage."}
+        "200":
+          description: Done.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Run"}}}
+        default: {$ref: "#/components/responses/Error"}
   /v1/workspaces/{ws}/runs/{id}/kill:
     parameters: [{$ref: "#/components/parameters/ws"}, {$ref: "#/components/parameters/run"}]
     post:
@@ -119,6 +132,12 @@ components:
         open_stdin: {type: boolean, description: "More standard input follows, on its own route."}
         timeout: {type: string, example: 90s, description: "At most the backend's."}
         atomic: {type: boolean}
+        terminal:
+          type: object
+          description: Gives a native run a pseudo-terminal of this size. All its output is then stdout.
+          properties:
+            rows: {type: integer, minimum: 0, maximum: 65535, default: 24}
+            cols: {type: integer, minimum: 0, maximum: 65535, default: 80}
         shell: {type: string, enum: [sh, bash], description: "What a native backend runs the source with. The default is sh."}
         dir: {allOf: [{$ref: "#/components/schemas/Text"}], description: "The working folder, from the tree's root. Not for a js backend."}
     Run:
@@ -131,6 +150,7 @@ components:
         source: {$ref: "#/components/schemas/Text"}
         read_only: {type: boolean}
         atomic: {type: boolean}
+        terminal: {type: boolean}
         confinement: {$ref: "#/components/schemas/Confinement"}
         state: {type: string, enum: [running, exited, timed_out, cancelled, failed]}
         started: {type: string, format: date-time}
@@ -143,6 +163,17 @@ components:
         branch: {type: string, description: "Has the changes of an atomic run that were not merged."}
         sync_pending: {type: boolean}
         conflicts: {type: array, items: {$ref: "#/components/schemas/Text"}}
+    TerminalMessage:
+      type: object
+      required: [type]
+      properties:
+        type: {type: string, enum: [resize, signal, started, offset, waiting, ended, error], description: "The client sends the first two."}
+        rows: {type: integer, minimum: 0, maximum: 65535}
+        cols: {type: integer, minimum: 0, maximum: 65535}
+        signal: {type: string, enum: [SIGINT, SIGQUIT, SIGTSTP, SIGCONT, SIGHUP, SIGTERM, SIGKILL, SIGUSR1, SIGUSR2, SIGWINCH]}
+        offset: {type: integer, format: int64, description: "The bytes of output before the next binary message."}
+        run: {$ref: "#/components/schemas/Run"}
+        error: {$ref: "#/components/schemas/Error"}
     RunEvent:
       type: object
       required: [type]

@@ -181,6 +181,7 @@ func walkThrough() [][3]string {
 		{"POST " + ws + "/sync/pull", "", "m"}, {"POST " + ws + "/sync/fetch", "", "m"}, {"POST " + ws + "/sync/wait", "", "m"}, {"POST " + ws + "/sync/push", "", "m"},
 		{"GET /v1/events", "workspace=demo&last_event_id=old&follow=false"},
 		{"GET /v1/backends"}, {"POST " + ws + "/exec", "detach=false", `{"backend": "js", "source": "s", "input": [1]}`},
+		{"GET " + ws + "/runs/{id}/terminal", "offset=0"},
 		{"GET " + ws + "/runs"}, {"GET " + ws + "/runs/{id}", "offset=0"}, {"POST " + ws + "/runs/{id}/stdin"}, {"POST " + ws + "/runs/{id}/kill"},
 		{"GET " + ws + "/offers/{backend}"}, {"POST " + ws + "/mcp"},
 		{"GET " + ws + "/review", "into=demo:b&path=/&all=true&patches=true"}, {"GET " + ws + "/review/patch", "into=demo:b&brief=true"},

@@ -39,6 +39,7 @@ func routes() []route {
 		fileRoutes(),
 		changeRoutes(),
 		runRoutes(),
+		terminalRoutes(),
 		eventRoutes(),
 		tokenRoutes(),
 	)

@@ -68,13 +68,14 @@ func (l landlocked) plan(dir string, p Policy, v view) (*plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	pl, err := supervised(l.opts, dir, func(temp string) order {
+	pl, err := supervised(l.opts, dir, p, func(temp string) order {
 		o := &landlockOrder{
 			ABI: l.abi, Filter: code,
 			// A rule for /proc/self would serve one process. Landlock itself
 			// shuts the environment, memory and descriptors of those outside.
-			Read:  slices.Concat(v.trees, []string{"/proc", "/dev/random", "/dev/urandom"}),
-			Write: []string{temp, "/dev/null", "/dev/zero", "/dev/full"},
+			Read:    slices.Concat(v.trees, []string{"/proc", "/dev/random", "/dev/urandom"}),
+			Write:   []string{temp, "/dev/null", "/dev/zero", "/dev/full"},
+			Devices: p.terminal,
 		}
 		if p.Cache != "" {
 			o.Write = append(o.Write, p.Cache)

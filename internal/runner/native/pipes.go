@@ -47,10 +47,14 @@ func (p *pipes) pipe() (r, w *os.File) {
 func (p *pipes) output(w io.Writer) *os.File {
 	ours, theirs := p.from()
 	if p.err == nil {
-		p.outputs = append(p.outputs, ours)
-		p.copying.Go(func() error { return copyOutput(w, ours) })
+		p.copyUntilDrain(w, ours)
 	}
 	return theirs
+}
+
+func (p *pipes) copyUntilDrain(w io.Writer, r *os.File) {
+	p.outputs = append(p.outputs, r)
+	p.copying.Go(func() error { return copyOutput(w, r) })
 }
 
 // drain delivers what the run wrote. It waits for no end of file, which a
@@ -64,7 +68,9 @@ func (p *pipes) drain() error {
 
 func copyOutput(w io.Writer, r *os.File) error {
 	defer r.Close()
-	if _, err := io.Copy(struct{ io.Writer }{w}, r); !errors.Is(err, os.ErrDeadlineExceeded) {
+	if _, err := io.Copy(struct{ io.Writer }{w}, r); errors.Is(err, syscall.EIO) {
+		return nil // which is how a terminal that was hung up ends
+	} else if !errors.Is(err, os.ErrDeadlineExceeded) {
 		return err
 	}
 	raw, err := r.SyscallConn()

@@ -5,9 +5,14 @@ import (
 	"os/exec"
 	"strings"
 	"time"
+
+	"golang.org/x/sys/unix"
 )
 
 const samplePeriod = 250 * time.Millisecond
+
+// The requests for a terminal's modes.
+const getTermios, setTermios = unix.TIOCGETA, unix.TIOCSETA
 
 // meter returns a function that samples the launcher's process group. Without cgo,
 // only ps can tell the size of another process.

@@ -15,6 +15,9 @@ import (
 // maxTasks is how many threads a run may add to those that the host has when it starts.
 const maxTasks = 8192
 
+// The requests for a terminal's modes.
+const getTermios, setTermios = unix.TCGETS, unix.TCSETS
+
 type process struct {
 	pid int
 	// task is the folder in /proc of one of its threads. The first thread

@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -56,6 +57,14 @@ func (s *Sandbox) run(ctx context.Context, m mechanism, dir string, p Policy, jo
 			return 0, err
 		}
 	}
+	var tty *terminal
+	if job.Terminal != nil {
+		if tty, err = openTerminal(job.Terminal); err != nil {
+			return 0, err
+		}
+		defer tty.close()
+		p.terminal = tty.devices()
+	}
 	v, err := newView(dir, p, s.opts.Temp)
 	if err != nil {
 		return 0, err
@@ -70,7 +79,7 @@ func (s *Sandbox) run(ctx context.Context, m mechanism, dir string, p Policy, jo
 	if !pl.namespaced {
 		defer func() { err = cmp.Or(err, removeTemp(pl.temp)) }()
 	}
-	r := &run{name: m.name(), dir: dir, all: &s.runs, plan: pl, job: job, script: script(pl, v, job), limits: limits{p.Memory, s.maxProcesses}}
+	r := &run{name: m.name(), dir: dir, all: &s.runs, plan: pl, job: job, terminal: tty, script: script(pl, v, job), limits: limits{p.Memory, s.maxProcesses}}
 	err = onThread(pl.restrict, func() error { return r.do(ctx) })
 	return r.exit, err
 }
@@ -84,6 +93,8 @@ type run struct {
 	job    runner.Job
 	script string
 	limits limits
+	// terminal is nil unless the job has one.
+	terminal *terminal
 
 	pipes pipes
 	// report is the supervisor's standard error.
@@ -96,7 +107,7 @@ func (r *run) do(ctx context.Context) error {
 	defer stop(nil)
 	cmd := exec.Command(r.plan.argv[0], r.plan.argv[1:]...)
 	cmd.Dir, cmd.Env, cmd.SysProcAttr = "/", []string{}, &syscall.SysProcAttr{Setsid: true}
-	stdin, script, info := r.connect(ctx, cmd)
+	beginInput, script, info := r.connect(ctx, cmd)
 	defer closeAll(r.pipes.ours)
 	err := r.pipes.err
 	if err == nil {
@@ -125,7 +136,7 @@ func (r *run) do(ctx context.Context) error {
 		}
 		demote(child.PID)
 		feed(script, strings.NewReader(r.script))
-		feed(stdin, r.job.Stdin)
+		beginInput()
 	} else {
 		script.Close()
 	}
@@ -147,14 +158,16 @@ func (r *run) do(ctx context.Context) error {
 	return nil
 }
 
-// connect gives cmd its descriptors, and returns this side of three of them.
-func (r *run) connect(ctx context.Context, cmd *exec.Cmd) (stdin, script, info *os.File) {
+// connect gives cmd its descriptors. It returns what begins to pass on input, and this side of two of them.
+func (r *run) connect(ctx context.Context, cmd *exec.Cmd) (beginInput func(), script, info *os.File) {
 	p := &r.pipes
 	cmd.ExtraFiles = make([]*os.File, inputFD-scriptFD)
-	stdin, cmd.Stdin = p.to()
-	cmd.Stdout, cmd.Stderr = p.output(r.job.Stdout), p.output(&r.report)
+	if r.terminal == nil {
+		beginInput = r.connectPipes(cmd)
+	} else {
+		beginInput = r.connectTerminal(ctx, cmd)
+	}
 	script, cmd.ExtraFiles[0] = p.to()
-	cmd.ExtraFiles[stderrFD-scriptFD] = p.output(r.job.Stderr)
 	info, cmd.ExtraFiles[infoFD-scriptFD] = p.from()
 	for _, input := range r.plan.inputs {
 		ours, theirs := p.to()
@@ -166,7 +179,24 @@ func (r *run) connect(ctx context.Context, cmd *exec.Cmd) (stdin, script, info *
 		go ours.Write(input) //nolint:errcheck // a supervisor that gets no input says so
 		context.AfterFunc(ctx, func() { ours.Close() })
 	}
-	return stdin, script, info
+	return beginInput, script, info
+}
+
+func (r *run) connectPipes(cmd *exec.Cmd) (beginInput func()) {
+	p := &r.pipes
+	stdin, theirs := p.to()
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = theirs, p.output(r.job.Stdout), p.output(&r.report)
+	cmd.ExtraFiles[stderrFD-scriptFD] = p.output(r.job.Stderr)
+	return func() { feed(stdin, r.job.Stdin) }
+}
+
+// connectTerminal leaves the slave open here too, so that reading the master never fails for lack of one.
+func (r *run) connectTerminal(ctx context.Context, cmd *exec.Cmd) (beginInput func()) {
+	t, started := r.terminal, make(chan struct{})
+	cmd.Stdin, cmd.Stdout, cmd.ExtraFiles[stderrFD-scriptFD] = t.slave, t.slave, t.slave
+	cmd.Stderr = r.pipes.output(io.MultiWriter(&r.report, onNUL(sync.OnceFunc(func() { close(started) }))))
+	r.pipes.copyUntilDrain(r.job.Stdout, t.master)
+	return func() { go t.attend(ctx, started, r.job.Stdin) }
 }
 
 // killWhenDone kills a process when ctx ends, until release is called.

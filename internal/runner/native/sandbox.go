@@ -37,6 +37,9 @@ type Policy struct {
 	Hidden []string
 	// Cache, if set, is a host folder in which the command's tools keep their caches. It may lie in a hidden one.
 	Cache string
+
+	// terminal has the devices of the run's pseudo-terminal, if it has one.
+	terminal []string
 }
 
 // Options are what a Sandbox needs of its program.

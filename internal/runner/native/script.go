@@ -55,8 +55,11 @@ func script(pl *plan, v view, job runner.Job) string {
 	b.WriteString("\numask 022\n") // bwrap may take the first byte
 	// Git distrusts a repository of another owner, whose hooks can do no more here than the command can.
 	fmt.Fprintf(&b, "printf '[safe]\\n\\tdirectory = *\\n' >%s\n", rawtext.ShellWord(filepath.Join(home(pl.temp), ".gitconfig")))
-	fmt.Fprintf(&b, "cd -P %s || exit\nunset OLDPWD\nprintf '\\000' >&2 || exit\n", rawtext.ShellWord(pl.workspace))
-	fmt.Fprintf(&b, "(\nexec 2>&%d %[1]d>&- %d<&-\n", stderrFD, scriptFD)
+	fmt.Fprintf(&b, "cd -P %s || exit\nunset OLDPWD\n", rawtext.ShellWord(pl.workspace))
+	if job.Terminal != nil {
+		b.WriteString(terminalScript(pl))
+	}
+	fmt.Fprintf(&b, "(\nprintf '\\000' >&2 || exit\nexec 2>&%d %[1]d>&- %d<&-\n", stderrFD, scriptFD)
 	defaults := []string{"PATH=" + searchPath(v.extra), "HOME=" + home(pl.temp), "TMPDIR=" + pl.temp, "LANG=" + language}
 	for _, pair := range slices.Concat(defaults, pl.env, job.Env) {
 		fmt.Fprintf(&b, "export %s\n", rawtext.ShellWord(pair))
@@ -68,6 +71,17 @@ func script(pl *plan, v view, job runner.Job) string {
 	}
 	b.WriteString(")\nexit $?\n")
 	return b.String()
+}
+
+// terminalScript readies the launcher to lead a terminal's session. It shares the foreground with
+// the command, so it must outlive the signals that are meant for that. A subshell has no traps.
+func terminalScript(pl *plan) string {
+	text := "trap : INT QUIT HUP TERM USR1 USR2\nexport TERM=xterm-256color\n"
+	if pl.namespaced {
+		// bwrap has made it a session's leader, which Linux gives the first terminal that it opens.
+		text += ": <>/proc/self/fd/1\n"
+	}
+	return text
 }
 
 // searchPath puts the configured paths first, so that their programs win.

@@ -25,7 +25,7 @@ func (seatbelt) gaps(p Policy) []string {
 }
 
 func (s seatbelt) plan(dir string, p Policy, v view) (*plan, error) {
-	pl, err := supervised(s.opts, dir, func(temp string) order {
+	pl, err := supervised(s.opts, dir, p, func(temp string) order {
 		return order{Argv: slices.Concat([]string{"/usr/bin/sandbox-exec"}, seatbeltArgs(dir, temp, p, v), launcher())}
 	})
 	if err == nil {
@@ -106,6 +106,7 @@ func seatbeltArgs(dir, temp string, p Policy, v view) []string {
 	if !p.ReadOnly {
 		pr.rule("allow file-write*", dir)
 	}
+	pr.rule("allow file-read* file-write* file-ioctl", p.terminal...)
 	if p.Cache != "" {
 		pr.reveal(p.Cache)
 		pr.rule("allow file-write*", p.Cache)

@@ -19,6 +19,8 @@ type order struct {
 	// Argv becomes the launcher.
 	Argv []string
 	Temp string
+	// Terminal makes standard input the launcher's controlling terminal.
+	Terminal bool
 	// Landlock is nil under the other mechanisms.
 	Landlock *landlockOrder
 }
@@ -32,7 +34,7 @@ type landlockOrder struct {
 }
 
 // supervised is the plan of a run under Main. It makes the temporary folder, which fill needs to know.
-func supervised(opts Options, dir string, fill func(temp string) order) (*plan, error) {
+func supervised(opts Options, dir string, p Policy, fill func(temp string) order) (*plan, error) {
 	if len(opts.Self) == 0 {
 		return nil, errors.New("this program has no command that supervises a run")
 	}
@@ -41,7 +43,7 @@ func supervised(opts Options, dir string, fill func(temp string) order) (*plan, 
 		return nil, err
 	}
 	o := fill(temp)
-	o.Temp = temp
+	o.Temp, o.Terminal = temp, p.terminal != nil
 	var input bytes.Buffer
 	if err := gob.NewEncoder(&input).Encode(o); err != nil {
 		return nil, errors.Join(err, removeTemp(temp))
@@ -88,7 +90,7 @@ func supervise() (exit int, err error) {
 	go func() {
 		started <- onThread(o.restriction(), func() (err error) {
 			pid, err = syscall.ForkExec(o.Argv[0], o.Argv, &syscall.ProcAttr{
-				Files: []uintptr{0, 1, 2, scriptFD, stderrFD}, Sys: &syscall.SysProcAttr{Setsid: true},
+				Files: []uintptr{0, 1, 2, scriptFD, stderrFD}, Sys: &syscall.SysProcAttr{Setsid: true, Setctty: o.Terminal},
 			})
 			return os.NewSyscallError(o.Argv[0], err)
 		})

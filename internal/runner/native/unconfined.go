@@ -16,6 +16,6 @@ func (unconfined) gaps(p Policy) []string {
 	return gaps
 }
 
-func (u unconfined) plan(dir string, _ Policy, _ view) (*plan, error) {
-	return supervised(u.opts, dir, func(string) order { return order{Argv: launcher()} })
+func (u unconfined) plan(dir string, p Policy, _ view) (*plan, error) {
+	return supervised(u.opts, dir, p, func(string) order { return order{Argv: launcher()} })
 }
