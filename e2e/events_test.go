@@ -10,6 +10,7 @@ import (
 
 	"github.com/durafs/durafs/internal/api"
 	"github.com/durafs/durafs/internal/expect"
+	"github.com/durafs/durafs/internal/replica/fakebucket"
 )
 
 // watcher is a running 'durafs events'.
@@ -98,4 +99,24 @@ func TestEventsComeFromEveryWayIn(t *testing.T) {
 	equal(t, "the reason", w.next("reset").Reason, api.ResetUnknownID)
 	a.run("fork", "ws", "after")
 	w.next("branch_created ws:after")
+}
+
+func TestEachDaemonOfAFleetTellsWhatItHasDone(t *testing.T) {
+	t.Parallel()
+	b := fakebucket.New()
+	one, two := newMember(t, b), newMember(t, b)
+	first := one.serve()
+	two.serve()
+	here, there := one.watchEvents(), two.watchEvents()
+	id := here.next("ready").ID
+	equal(t, "whether it says so", there.next("ready").Fleet, true)
+	one.put("ws", "f", "")
+	one.put("gone", "f", "")
+	here.next("workspace_created ws", "workspace_created gone")
+	equal(t, "the exit status", first.end(syscall.SIGTERM), 0)
+
+	two.run("fork", "ws", "try")
+	equal(t, "the reason", there.next("reset ws").Reason, api.ResetReplaced)
+	there.next("branch_created ws:try")
+	contains(t, "what follows another daemon's id", two.run("events", "--after", id, "--no-follow"), "reset")
 }

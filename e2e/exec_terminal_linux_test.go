@@ -151,7 +151,7 @@ func TestATerminalIsForwardedAndOutlastsItsConnection(t *testing.T) {
 	contains(t, "the answer to input as text", refusal("2", "ls\r"), `"type":"error"`, "send input as binary messages")
 	contains(t, "the answer to a wrong signal", refusal("2", `{"type":"signal","signal":"9"}`), "is not a signal")
 
-	must(t, os.RemoveAll(owner.home+"/.daemon/tokens"))
+	must(t, errors.Join(os.RemoveAll(other.home+"/.daemon/tokens"), os.RemoveAll(owner.home+"/.daemon/tokens")))
 	s.press("", "revoked", "host> ")
 	s.press(checkModes, "status 1\r", "same 2")
 	owner.run("kill", "ws", "1")

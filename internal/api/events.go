@@ -2,7 +2,6 @@ package api
 
 import (
 	"time"
-
 )
 
 // MediaEvents is the media type of server-sent events.
@@ -27,6 +26,7 @@ const (
 const (
 	ResetUnknownID = "unknown_id" // the daemon has restarted, or another gave the id
 	ResetBehind    = "behind"     // the events that follow the id are no longer kept
+	ResetReplaced  = "replaced"   // one workspace's file has come from elsewhere, as from its replica
 )
 
 // Event is an item of the stream that covers many workspaces.
@@ -46,11 +46,18 @@ type Event struct {
 	// Run has no result, conflicts or gaps, and only the start of its source and its error.
 	Run *RunRecord `json:"run,omitempty"`
 
-	// Reason and Reread come with EventReset. Reread has the routes that give what may have been missed.
+	// Reason and Reread come with EventReset. Reread has the routes that give what may have been missed,
+	// of Workspace if that is set, and otherwise of all.
 	Reason string   `json:"reason,omitempty"`
 	Reread []string `json:"reread,omitempty"`
 	// Fleet says, with EventReady and EventReset, that other daemons may have events of the same workspaces.
 	Fleet bool `json:"fleet,omitempty"`
+}
+
+// Reset returns the event which says that others may have been missed.
+func Reset(reason string) Event {
+	const ws = "/v1/workspaces/{ws}"
+	return Event{Type: EventReset, Reason: reason, Reread: []string{"/v1/workspaces", ws + "/trees", ws + "/runs", ws + "/changes"}}
 }
 
 // TreeState is a tree after a commit.

@@ -76,6 +76,8 @@ func (a *app) printEvent(e api.Event) error {
 
 func describeEvent(e api.Event) string {
 	switch {
+	case e.Type == api.EventReset && e.Workspace != "":
+		return e.Workspace + "  may have changed elsewhere"
 	case e.Type == api.EventReset:
 		return "some events may have been missed"
 	case e.Type == api.EventReady && e.Fleet:

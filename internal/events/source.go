@@ -32,6 +32,9 @@ func (s Source) Created() { s.add(api.Event{Type: api.EventWorkspaceCreated}) }
 // Deleted says that it has gone, with all its trees.
 func (s Source) Deleted() { s.add(api.Event{Type: api.EventWorkspaceDeleted}) }
 
+// Replaced says that it may have changed in ways that no event has told of.
+func (s Source) Replaced() { s.add(api.Reset(api.ResetReplaced)) }
+
 // Notify is for vfscore.Options.
 func (s Source) Notify(n vfscore.Notice) {
 	e := api.Event{Type: typeOf(n), Branch: n.Ref.Branch, Snapshot: n.Ref.Snapshot}

@@ -135,6 +135,9 @@ func (w *Workspace) prepare(ctx context.Context, h head, local localCopy) (*tabl
 	return t, durable.SaveJSON(w.path+tagSuffix, w.tag)
 }
 
+// Restored says whether Open had to fetch the workspace from the bucket.
+func (w *Workspace) Restored() bool { return w.restored }
+
 func (w *Workspace) replaceCopy(ctx context.Context, h head, t *table, old localCopy) error {
 	partial := w.path + partialSuffix
 	defer os.Remove(partial)
@@ -155,6 +158,7 @@ func (w *Workspace) replaceCopy(ctx context.Context, h head, t *table, old local
 	if err := durable.SaveJSON(w.path+tagSuffix, w.tag); err != nil {
 		return err
 	}
+	w.restored = true
 	w.s.log.Info("restored", "workspace", w.name, "from", w.s.String(), "bytes", offsetOf(t.count()+1))
 	return durable.Rename(partial, w.path)
 }

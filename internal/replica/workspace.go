@@ -22,6 +22,7 @@ type Workspace struct {
 	s          *Store
 	name, path string
 	file       os.FileInfo // that was opened
+	restored   bool
 	term       uint32
 	tag        tag
 	lease      *lease

@@ -33,6 +33,6 @@ components:
         nodes: {type: integer, format: int64}
         logical_bytes: {type: integer, format: int64}
         run: {$ref: "#/components/schemas/Run"}
-        reason: {type: string, enum: [unknown_id, behind], description: "Why there is a reset."}
+        reason: {type: string, enum: [unknown_id, behind, replaced], description: "Why there is a reset. With replaced, it concerns only one workspace."}
         reread: {type: array, items: {type: string}, description: "The routes to read again after a reset."}
         fleet: {type: boolean, description: "With ready and reset, says that other daemons may have events of the same workspaces."}

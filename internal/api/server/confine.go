@@ -31,6 +31,7 @@ func (r route) reach() reach {
 	case "DELETE WS", "POST WS/flush", "POST WS/snapshot", "GET WS/log", "GET WS/trees", "GET WS/diff", "GET WS/patch",
 		"POST WS/restore", "POST WS/restore/paths", "POST WS/merge", "GET WS/checkpoints", "POST WS/undo", "POST WS/redo",
 		"GET /v1/events", "GET WS/changes", "POST WS/sync/pull", "POST WS/sync/fetch", "POST WS/sync/wait", "POST WS/sync/push",
+		"GET WS/runs/{id}/terminal",
 		"POST WS/exec", "GET WS/runs", "GET WS/runs/{id}", "POST WS/runs/{id}/stdin", "POST WS/runs/{id}/kill", "GET WS/offers/{backend}":
 		return oneBranch
 	}

@@ -32,10 +32,8 @@ const (
 	// retryAfter is how long a client is asked to wait before it connects again.
 	retryAfter = time.Second
 	// gatherFor is the pause after some events, in which a burst is gathered. It bounds the work of each stream.
-	gatherFor = 100 * time.Millisecond
-	// recheckToken is how soon a silent stream or terminal ends when its token has.
-	recheckToken = 2 * time.Second
-	maxWatched   = 1000
+	gatherFor  = 100 * time.Millisecond
+	maxWatched = 1000
 )
 
 // eventStream is one client's place in the daemon's events.
@@ -95,9 +93,6 @@ func (c *call) mayWatch(patterns []string) error {
 	if c.token == nil {
 		return nil
 	}
-	if c.token.Folder != "" {
-		return c.token.ErrConfined()
-	}
 	for _, name := range patterns {
 		if strings.HasSuffix(name, tokens.AllWorkspaces) {
 			continue
@@ -130,9 +125,8 @@ func (s *eventStream) begin(id string) error {
 
 // reset goes on from now. So whatever the client reads once it has heard of that has all that it missed.
 func (s *eventStream) reset(reason string) error {
-	const ws = "/v1/workspaces/{ws}"
 	s.at = s.log.Last()
-	return s.announce(api.Event{Type: api.EventReset, Reason: reason, Reread: []string{"/v1/workspaces", ws + "/trees", ws + "/runs", ws + "/changes"}})
+	return s.announce(api.Reset(reason))
 }
 
 func (s *eventStream) announce(e api.Event) error {
@@ -142,9 +136,12 @@ func (s *eventStream) announce(e api.Event) error {
 
 // follow returns nil when the daemon is stopping.
 func (s *eventStream) follow() error {
-	ctx, recheck := s.c.r.Context(), time.Tick(recheckToken)
+	ctx := s.c.r.Context()
 	for {
-		if err := cmp.Or(s.catchUp(), http.NewResponseController(s.c.w).Flush()); err != nil {
+		if err := s.catchUp(); err != nil {
+			return err
+		}
+		if err := http.NewResponseController(s.c.w).Flush(); err != nil {
 			return err
 		}
 		select {
@@ -154,19 +151,12 @@ func (s *eventStream) follow() error {
 			return nil
 		case <-s.log.Grown(s.at):
 			time.Sleep(gatherFor)
-		case <-recheck:
-			if err := s.idle(); err != nil {
+		case <-time.After(time.Until(s.sent.Add(keepAlive))):
+			if err := s.mark(); err != nil {
 				return err
 			}
 		}
 	}
-}
-
-func (s *eventStream) idle() error {
-	if err := s.c.readmit(); err != nil || time.Since(s.sent) < keepAlive-recheckToken {
-		return err
-	}
-	return s.mark()
 }
 
 // mark is a comment and an id, which moves the client past the events that were not for it.

@@ -66,7 +66,7 @@ func (l *terminalLink) serve(offset int64) {
 		return
 	}
 	others.Go(func() { end(l.takeInput(ctx)) })
-	others.Go(func() { end(l.keepWatch(ctx)) })
+	others.Go(func() { end(l.beat(ctx)) })
 	if end(l.sendOutput(ctx, offset)); errors.Is(context.Cause(ctx), errRunEnded) {
 		_ = l.tell(api.TerminalMessage{Type: api.RunEnded, Run: new(l.run.Record())}) // if the client has gone, it can join again
 		_ = l.conn.Close(websocket.StatusNormalClosure, "")
@@ -115,15 +115,13 @@ func (l *terminalLink) sendOutput(ctx context.Context, offset int64) error {
 	return cmp.Or(err, errRunEnded)
 }
 
-// keepWatch returns when the token has ended. Meanwhile it sends signs of life.
-func (l *terminalLink) keepWatch(ctx context.Context) (err error) {
-	for recheck, beat := time.Tick(recheckToken), time.Tick(heartbeat); err == nil; {
+// beat sends signs of life until ctx ends, as it does with the token.
+func (l *terminalLink) beat(ctx context.Context) (err error) {
+	for tick := time.Tick(heartbeat); err == nil; {
 		select {
 		case <-ctx.Done():
 			err = ctx.Err()
-		case <-recheck:
-			err = l.c.readmit()
-		case <-beat:
+		case <-tick:
 			err = l.tell(api.TerminalMessage{Type: api.RunWaiting})
 		}
 	}

@@ -1,8 +1,6 @@
 package workspaces
 
 import (
-	"errors"
-	"io/fs"
 	"os"
 
 	"github.com/durafs/durafs/internal/events"
@@ -14,23 +12,28 @@ func (r *Registry) EventsOf(path string) events.Source {
 	return events.Source{Log: r.Events, Workspace: name, Private: name != "" && r.home.ProjectOf(name).Name != ""}
 }
 
-// tellIfComesOrGoes runs do, and tells if that has made or removed the workspace, by whatever means. The caller is at the door.
+// tellIfComesOrGoes runs do, and tells if that has made, removed or replaced the workspace, by whatever means. The caller is at the door.
 func (r *Registry) tellIfComesOrGoes(s *slot, do func(*slot) error) error {
-	existed := s.exists()
+	before, opened := s.identity(), s.replica
 	err := do(s)
-	switch exists := s.exists(); {
-	case exists && !existed:
+	after := s.identity()
+	restored := s.replica != nil && s.replica != opened && s.replica.Restored()
+	switch {
+	case restored, before != nil && after != nil && !os.SameFile(before, after):
+		r.EventsOf(s.path).Replaced()
+	case before == nil && after != nil:
 		r.EventsOf(s.path).Created()
-	case existed && !exists:
+	case before != nil && after == nil:
 		r.EventsOf(s.path).Deleted()
 	}
 	return err
 }
 
-func (s *slot) exists() bool {
-	if s.ws != nil {
-		return true
+// identity returns the workspace's file, or nil if there is none.
+func (s *slot) identity() os.FileInfo {
+	if s.ws != nil && s.file != nil {
+		return s.file
 	}
-	_, err := os.Lstat(s.path)
-	return !errors.Is(err, fs.ErrNotExist)
+	file, _ := os.Stat(s.path) // whatever the error, do meets it too
+	return file
 }

@@ -5,6 +5,8 @@
 // is a confined shell that waits for a script. The launcher's child is the
 // command. The job reaches only the last, since it travels in that script.
 //
+// A job may have a pseudo-terminal in place of pipes (terminal.go), whose session the launcher then leads.
+//
 // A [Session] is the other kind of command: a user's own, which sees most of the host.
 package native
 
