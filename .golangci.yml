@@ -220,6 +220,7 @@ linters:
             - github.com/durafs/durafs/internal/events
             - github.com/durafs/durafs/internal/rawtext
             - github.com/durafs/durafs/internal/replica
+            - github.com/durafs/durafs/internal/transfer
           deny: *internal
         daemon-mounts:
           files: ["**/internal/daemon/mounts/**", "!$test"]

@@ -89,6 +89,7 @@ func TestMachinesShareABucket(t *testing.T) {
 	two.run("delete", "ws")
 	equal(t, "the list", one.run("list", "--json"), "[]\n")
 	one.refused("does not exist", "fs", "ls", "ws")
+	one.run("purge", "ws")
 	keys, _ := b.Keys("")
 	equal(t, "the objects", strings.Join(keys, " "), "p/heads/ws")
 }

@@ -48,7 +48,7 @@ func (w *Workspace) Edition() (e Edition, err error) {
 func (w *Workspace) edition() Edition {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	return Edition{hex.EncodeToString(w.id), uint64(w.durable())}
+	return Edition{hex.EncodeToString(w.identity), uint64(w.durable())}
 }
 
 // Pages is a workspace's file at one committed instant.

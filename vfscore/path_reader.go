@@ -12,10 +12,12 @@ import (
 // pathReader is what Instant and Edit share: one tree in one transaction, by path.
 type pathReader struct {
 	in   side
-	id   []byte // the workspace's
+	id   []byte // what the workspace hashes names with
 	ref  store.Ref
 	mark Mark
 	last int64 // the tree's last change before this transaction; 0 until needed
+
+	identity []byte // the workspace's
 
 	folders map[string]*folder // by path
 	spots   map[int64]spot     // of folders, by number
@@ -37,7 +39,7 @@ func (t *tree) read(r store.Reader) (pathReader, error) {
 	}
 	epoch, rev, err := r.Present()
 	reader := newPathReader(side{r, view}, t.w.id)
-	reader.ref, reader.mark = ref, Mark{uint64(epoch), uint64(rev)}
+	reader.ref, reader.mark, reader.identity = ref, Mark{uint64(epoch), uint64(rev)}, t.w.identity
 	return *reader, err
 }
 
@@ -195,6 +197,6 @@ func (r *pathReader) Shared(m Mark) (uint64, error) {
 // Identity tells this workspace from any other that has had its name. All its trees have the
 // same, and so has a backup or a replica. It is not 0.
 func (r *pathReader) Identity() uint64 {
-	sum := sha256.Sum256(r.id)
+	sum := sha256.Sum256(r.identity)
 	return binary.BigEndian.Uint64(sum[:]) | 1<<63
 }

@@ -74,8 +74,11 @@ type Workspace struct {
 	store  *store.Store
 	log    *slog.Logger
 	limits limits
-	id     []byte
+	id     []byte // what names are hashed with
 	main   *Tree
+
+	identity   []byte
+	annotation atomic.Pointer[[]byte] // only the writer changes it
 
 	follower Follower
 	notify   func(Notice)
@@ -201,9 +204,17 @@ func seed(tx *store.Tx) error {
 }
 
 func (w *Workspace) load() (err error) {
-	if w.id, err = w.store.ID(); err != nil {
+	if w.identity, err = w.store.ID(); err != nil {
 		return err
 	}
+	if w.id, err = w.store.CookieKey(); err != nil {
+		return err
+	}
+	annotation, err := w.store.Annotation()
+	if w.store.Condemn(err) != nil {
+		return err
+	}
+	w.annotation.Store(&annotation)
 	if w.committed, err = w.store.Counters(); w.store.Condemn(err) != nil {
 		return err
 	}
@@ -279,13 +290,30 @@ func (w *Workspace) Close() error {
 		_ = w.store.Update(func(tx *store.Tx) error { return tx.SetCounters(exact) })
 	}
 	_ = w.store.Mend() // reads go on mending what this cannot store
+	w.shut()
+	return nil
+}
+
+// Abandon closes the workspace as a crash would, without the changes that are not on disk yet.
+// It is for one that is to be deleted, and that Close has failed on.
+func (w *Workspace) Abandon() {
+	if w.lockWriterBeside(func(*draft) bool { return true }) != nil {
+		return
+	}
+	w.mu.Lock()
+	w.closed = true
+	w.mu.Unlock()
+	w.shut()
+}
+
+// shut is for the writer of a workspace that is marked as closed.
+func (w *Workspace) shut() {
 	close(w.stop)
 	w.working.Wait()
 	w.leaveMemory()
 	if err := w.store.Close(); err != nil {
 		w.log.Warn("the workspace is closed and committed, but left files behind", "path", w.Path(), "error", err)
 	}
-	return nil
 }
 
 // inspectStore runs read on the committed state of one instant.

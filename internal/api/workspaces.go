@@ -28,6 +28,7 @@ type Summary struct {
 	Outdated string `json:"outdated,omitempty"`
 	// Upgrade is set while it is being rewritten in the newest format, to be opened.
 	Upgrade *Upgrade `json:"upgrade,omitempty"`
+	Properties
 }
 
 // Upgrade is how far the rewriting of a workspace's file has got.

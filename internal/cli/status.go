@@ -15,48 +15,6 @@ import (
 	"github.com/durafs/durafs/internal/rawtext"
 )
 
-func (a *app) listCommand() *cobra.Command {
-	return a.addJSONFlag(&cobra.Command{
-		Use:     "list",
-		Aliases: []string{"ls"},
-		Short:   "List the workspaces",
-		Long: `List the workspaces in the home, and any other workspace files that the daemon
-has open.`,
-		Example:           `  durafs list --json`,
-		Args:              arguments,
-		ValidArgsFunction: cobra.NoFileCompletions,
-		RunE:              a.action(a.list),
-	})
-}
-
-func (a *app) list(ctx context.Context, _ []string) error {
-	c, err := a.daemon.Connect(ctx)
-	if err != nil {
-		return err
-	}
-	list, err := c.List(ctx)
-	switch {
-	case err != nil:
-		return err
-	case a.json:
-		return a.printJSON(list)
-	case len(list) == 0:
-		a.say("there are no workspaces yet: 'durafs mount NAME DIR' makes one")
-		return nil
-	}
-	rows := [][]string{{"NAME", "SIZE", "MODIFIED", "MOUNTED AT"}}
-	for _, ws := range list {
-		onDisk := size(ws.FileBytes)
-		if ws.FileBytes == 0 && ws.Replica.State == api.ReplicaClosed {
-			onDisk = "in the bucket"
-		}
-		rows = append(rows, []string{cell(ws.Name), onDisk, ws.Modified.Local().Format(time.DateTime), mountedAt(ws)})
-	}
-	a.printTable(rows)
-	a.warnOfFailures(list...)
-	return nil
-}
-
 func mountedAt(ws api.Summary) string {
 	var dirs []string
 	for _, dir := range ws.Mounts {
@@ -70,6 +28,7 @@ func mountedAt(ws api.Summary) string {
 
 func (a *app) warnOfFailures(list ...api.Summary) {
 	for _, ws := range list {
+		a.warnIfSpared(ws)
 		if ws.Failure != "" {
 			a.warn(fmt.Sprintf("%s has changes that are not on disk; the daemon holds them, and keeps trying: %s", ws.Name, ws.Failure))
 		}
@@ -182,6 +141,7 @@ func (a *app) workspaceStatus(ctx context.Context, arg string) error {
 		{"file size", size(status.FileBytes)},
 		{"rows", strings.Join(counts, ", ")},
 	}
+	rows = append(rows, propertyRows(status.Properties)...)
 	if text := standing(status.Replica); text != "" {
 		rows = append(rows, []string{"replica", text})
 	}

@@ -147,31 +147,6 @@ quota or the disk is short.`,
 	})
 }
 
-func (a *app) undeleteCommand() *cobra.Command {
-	var as string
-	cmd := a.addJSONFlag(&cobra.Command{
-		Use:   "undelete WS",
-		Short: "Bring back a deleted branch",
-		Long: `Bring back the last deleted branch of a name, with its checkpoints. That works
-for seven days, or until 'durafs gc' is run or the quota or the disk is short.
-'durafs log WS --deleted' lists the branches that can be brought back.`,
-		Example: `  durafs undelete demo:fix
-  durafs undelete demo:fix --as old-fix`,
-		Args:              arguments,
-		ValidArgsFunction: a.complete(a.workspaceNames),
-		RunE: a.onWorkspace(func(ctx context.Context, ws client.Workspace, _ []string) error {
-			made, err := ws.Undelete(ctx, as)
-			if err != nil || a.json {
-				return a.printMade(made, err)
-			}
-			a.printf("brought back %s\n", a.name(made.Workspace))
-			return nil
-		}),
-	})
-	cmd.Flags().StringVar(&as, "as", "", "give it another `name`, as when a new branch has its old one")
-	return cmd
-}
-
 func (a *app) printDeleted(ctx context.Context, ws client.Workspace) error {
 	deleted, err := ws.Deleted(ctx)
 	if err != nil {

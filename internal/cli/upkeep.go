@@ -1,12 +1,8 @@
 package cli
 
 import (
-	"bufio"
 	"context"
-	"errors"
 	"fmt"
-	"os"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -73,41 +69,4 @@ if its name ends in .db, any command takes it as WS.`,
 			return nil
 		}),
 	})
-}
-
-func (a *app) deleteCommand() *cobra.Command {
-	var yes bool
-	cmd := &cobra.Command{
-		Use:   "delete WS",
-		Short: "Delete a workspace, a branch or a snapshot",
-		Long: `Delete a workspace, with all its files, branches and snapshots. Given WS:BRANCH
-or WS@SNAPSHOT, delete only that tree. The other trees do not change. 'durafs
-undelete' can bring a branch back for a while. The others are gone for good.
-
-The command refuses to delete anything that is mounted or in use, and any file
-that is not a workspace. On a terminal, it asks first.`,
-		Example: `  durafs delete demo@before
-  durafs delete demo`,
-		Args:              arguments,
-		ValidArgsFunction: a.complete(a.workspaceNames),
-		RunE: a.action(func(ctx context.Context, args []string) error {
-			ws, err := a.workspace(ctx, args[0])
-			if err != nil {
-				return err
-			}
-			if !yes && isTerminal(os.Stdin) && isTerminal(os.Stderr) && !confirm("Delete "+whatDeleteTakes(args[0])+"?") {
-				return errors.New("nothing was deleted")
-			}
-			return ws.Delete(ctx)
-		}),
-	}
-	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "delete without asking first")
-	return cmd
-}
-
-func confirm(question string) bool {
-	fmt.Fprint(os.Stderr, question, " [y/N] ")
-	answer, _ := bufio.NewReader(os.Stdin).ReadString('\n')
-	answer = strings.ToLower(strings.TrimSpace(answer))
-	return answer == "y" || answer == "yes"
 }

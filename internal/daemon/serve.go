@@ -141,6 +141,7 @@ func (p *process) run(ctx context.Context, signals <-chan os.Signal) error {
 
 func (p *process) tend(ctx context.Context) {
 	p.workspaces.CloseIdle(ctx, workspaceIdle)
+	go p.workspaces.Sweep(ctx, p.expire)
 	// A daemon that nobody can reach could not even be stopped.
 	if p.home.LostSocket() && p.home.HasRunLock(p.runLock) {
 		if listener, err := p.home.Listen(ctx); err == nil {

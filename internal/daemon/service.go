@@ -2,14 +2,12 @@ package daemon
 
 import (
 	"context"
-	"errors"
 	"os"
 
 	"github.com/coder/websocket"
 
 	"github.com/durafs/durafs/internal/api"
 	"github.com/durafs/durafs/internal/api/server"
-	"github.com/durafs/durafs/internal/daemon/places"
 	"github.com/durafs/durafs/internal/daemon/workspaces"
 	"github.com/durafs/durafs/internal/rawtext"
 	"github.com/durafs/durafs/internal/replica"
@@ -74,21 +72,6 @@ func (d *daemon) Open(ctx context.Context, ref api.Ref, create bool) (workspaces
 
 func (d *daemon) Visit(ctx context.Context, ref api.Ref, use func(context.Context, workspaces.Visit) error) error {
 	return d.workspaces.Visit(ctx, ref, use)
-}
-
-func (d *daemon) Delete(ctx context.Context, ref api.Ref) error {
-	// Runs come first, since their idle sites are mirrors and mounts.
-	if err := d.workspaces.Delete(ctx, ref, d.runs, d.mirrors, d.mounts); err != nil || ref.Tree != (api.Tree{}) {
-		return err
-	}
-	path, err := d.workspaces.FileOf(ref)
-	if err != nil {
-		return err
-	}
-	if p := d.home.ProjectOf(d.home.NameOf(path)); p.Name != "" {
-		err = d.projects.Forget(p)
-	}
-	return errors.Join(err, places.RemoveAll(d.home.Caches(path)))
 }
 
 func (d *daemon) IsProject(name string) bool { return d.home.ProjectOf(name).Name != "" }

@@ -15,5 +15,5 @@
 //     that is kept says what can be deleted.
 //
 // points.go stores, lists and restores points, and retention.go expires them. encryption.go
-// lies between all of this and the bucket.
+// lies between all of this and the bucket. trash.go keeps deleted workspaces, and cards.go has labels for lists.
 package replica

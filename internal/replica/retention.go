@@ -129,8 +129,15 @@ func (s *Store) marks(ctx context.Context, prefix string) (marks []mark, err err
 	return marks, err
 }
 
-// dispose deletes all the objects of a workspace that has been deleted, unless its points are still to be kept.
+// dispose deletes all the objects of a workspace that has been deleted, unless it is in the trash or its points are still to be kept.
 func (s *Store) dispose(ctx context.Context, name, id string) error {
+	if records, err := s.etags(ctx, trashPrefix(name, id)); err != nil || len(records) > 0 {
+		return err
+	}
+	return s.disposeUnretained(ctx, name, id)
+}
+
+func (s *Store) disposeUnretained(ctx context.Context, name, id string) error {
 	return s.briefly(ctx, func() error {
 		marks, err := s.marks(ctx, id+"@")
 		if err != nil || slices.ContainsFunc(marks, func(m mark) bool { return !m.over }) {

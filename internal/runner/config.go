@@ -35,6 +35,8 @@ type Config struct {
 	MaxRuns        int             `toml:"max_runs"`
 	DefaultBackend string          `toml:"default_backend"`
 	Backends       map[string]Spec `toml:"backends"`
+	// KeepDeleted is for the daemon, which shares the file: it is how long a deleted workspace can be brought back.
+	KeepDeleted *api.Lifetime `toml:"keep_deleted"`
 }
 
 // Spec is a backend's fixed authority.

@@ -42,7 +42,7 @@ func (w Workspace) Locate(ctx context.Context) (api.Summary, error) {
 	return fetch[api.Summary](ctx, w.c, w.request(http.MethodGet, "/locate", nil))
 }
 
-// Delete removes the workspace or its tree. Only a branch can be brought back.
+// Delete removes the workspace or its tree. A workspace that has a name goes to the trash.
 func (w Workspace) Delete(ctx context.Context) error {
 	return w.c.send(ctx, w.request(http.MethodDelete, "", nil), nil)
 }

@@ -4,6 +4,7 @@ paths:
       operationId: listWorkspaces
       summary: The workspaces that the token covers.
       parameters:
+        - {name: label, in: query, schema: {type: array, items: {type: string}}, description: "KEY=VALUE. Only those that have every label given."}
         - {$ref: "#/components/parameters/limit"}
         - {$ref: "#/components/parameters/cursor"}
       responses:
@@ -24,7 +25,9 @@ paths:
         default: {$ref: "#/components/responses/Error"}
     delete:
       operationId: delete
-      summary: Delete a workspace, a branch or a snapshot. Only a branch can be brought back.
+      summary: Delete a workspace, a branch or a snapshot. A workspace goes to the trash, and a branch can be brought back too.
+      parameters:
+        - {name: purge, in: query, schema: {type: boolean}, description: "Delete the workspace for good, and free its space at once."}
       responses:
         "204": {description: "Done, and on disk."}
         default: {$ref: "#/components/responses/Error"}
@@ -85,6 +88,9 @@ components:
         replica: {$ref: "#/components/schemas/Replication"}
         outdated: {type: string, description: "Why it is open in an older format."}
         upgrade: {$ref: "#/components/schemas/Upgrade"}
+        labels: {$ref: "#/components/schemas/Labels"}
+        expires: {type: string, format: date-time}
+        spared_until: {type: string, format: date-time}
     Upgrade:
       type: object
       description: How far the rewriting of a workspace's file in the newest format has got.
@@ -105,6 +111,9 @@ components:
         replica: {$ref: "#/components/schemas/Replication"}
         outdated: {type: string, description: "Why it is open in an older format."}
         upgrade: {$ref: "#/components/schemas/Upgrade"}
+        labels: {$ref: "#/components/schemas/Labels"}
+        expires: {type: string, format: date-time}
+        spared_until: {type: string, format: date-time}
         pid: {type: integer, format: int64}
         rev: {type: integer, format: int64}
         nodes: {type: integer, format: int64}

@@ -51,6 +51,7 @@ func (c *call) serveOrForward(service Service, r route) error {
 		c.w.Header().Set("Connection", "close") // or the client's next request could meet the daemon's end
 	}
 	ref, _ := api.ParseRef(c.r.PathValue("ws")) // the route reports a bad one
+	ref = c.orTemplate(r, ref)
 	if f := c.forwardingOf(service, r, ref); f != nil {
 		return f.follow(drain)
 	}

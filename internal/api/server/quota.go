@@ -36,8 +36,12 @@ func serveSetQuota(c *call) error {
 
 // guardQuota asks the token, if there is one, before a whole workspace is deleted.
 func (c *call) guardQuota(ref api.Ref) error {
-	if c.token == nil || ref.Tree != (api.Tree{}) {
+	// Where the quota makes no difference, a workspace that cannot be opened, as on a full disk, can still go.
+	if c.token == nil || ref.Tree != (api.Tree{}) || c.token.MayDelete(ref, vfscore.MinQuota) == nil {
 		return nil
+	}
+	if err := c.token.MayDelete(ref, 0); err != nil {
+		return err
 	}
 	return c.read(func(h Hold) error { return c.token.MayDelete(ref, h.Workspace.Quota()) })
 }

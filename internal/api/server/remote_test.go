@@ -191,6 +191,8 @@ func walkThrough() [][3]string {
 		{"GET " + ws + "/branches"}, {"GET " + ws + "/deleted"}, {"POST " + ws + "/undelete", "as=back"},
 		{"POST /v1/tokens", "", `{"workspaces": ["demo"], "branch": "b", "folder": "d", "expires_in": "1h", "limits": {"runs": 1}}`},
 		{"GET /v1/tokens", "limit=9"}, {"DELETE /v1/tokens/{token}"},
+		{"POST " + ws + "/create", "from=demo&label=a=b&label=c=&quota=4194304&ttl=7d&umask=022"}, {"PUT " + ws + "/ttl", "ttl=90m"},
+		{"PATCH " + ws + "/labels", "", `{"a": "b", "c": null}`}, {"GET /v1/trash"}, {"POST /v1/trash/{ws}/undelete", "id=new&as=demo"}, {"DELETE /v1/trash/{ws}", "id=new"},
 		{"POST " + ws + "/replica/check"}, {"POST " + ws + "/replica/mend"},
 		{"POST " + ws + "/check"}, {"POST " + ws + "/gc"}, {"POST " + ws + "/flush"}, {"GET " + ws + "/quota"}, {"GET " + ws + "/locate"}, {"GET " + ws}, {"DELETE " + ws},
 	}
@@ -245,7 +247,8 @@ func TestOpenAPIDescribesExactlyTheRemoteRoutes(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, step := range walkThrough() {
-		tree := map[string]string{"origin": ":b", "undelete": ":gone"}[step[0][strings.LastIndexByte(step[0], '/')+1:]]
+		_, inWorkspace, _ := strings.Cut(step[0], "/workspaces/{ws}/")
+		tree := map[string]string{"origin": ":b", "undelete": ":gone"}[inWorkspace]
 		method, path, _ := strings.Cut(filled(step[0], "demo"+tree), " ")
 		w, operation := call(secretFor(step[0]), method, path+"?"+step[1], step[2]), described[step[0]]
 		for name := range httptest.NewRequest(method, "/?"+step[1], nil).URL.Query() {

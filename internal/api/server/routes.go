@@ -34,6 +34,7 @@ func routes() []route {
 	return slices.Concat(
 		daemonRoutes(),
 		workspaceRoutes(),
+		lifecycleRoutes(),
 		replicaRoutes(),
 		historyRoutes(),
 		fileRoutes(),

@@ -26,7 +26,7 @@ type scope struct {
 
 func (s *scope) areas() areas {
 	return areas{
-		process: scopedProcess{s}, workspaces: scopedWorkspaces{s}, runs: scopedRuns{s},
+		process: scopedProcess{s}, workspaces: scopedWorkspaces{s}, runs: scopedRuns{s}, lifecycles: scopedLifecycles{s},
 		mounts: noHost{}, exports: noHost{}, mirrors: noHost{}, events: s.all.events, tenants: s.all.tenants,
 	}
 }
@@ -138,11 +138,7 @@ func (s scopedWorkspaces) Delete(ctx context.Context, ref api.Ref) error {
 	if err := cmp.Or(s.allow(ref), s.token.MayDelete(s.own(ref), 0)); err != nil {
 		return err
 	}
-	err := s.all.workspaces.Delete(ctx, s.own(ref))
-	if codeOf(err) == api.CodeBusy { // which says where it is mounted
-		return api.Errorf(api.CodeBusy, "%s is in use on the server: 'durafs status' there shows by what", ref)
-	}
-	return err
+	return withoutUsers(ref, s.all.workspaces.Delete(ctx, s.own(ref)))
 }
 
 func (scopedWorkspaces) Backup(context.Context, api.Ref, string) (api.Backup, error) {

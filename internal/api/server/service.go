@@ -24,6 +24,7 @@ type Service interface {
 	Exports
 	Mirrors
 	Runs
+	Lifecycles
 	Projects
 	Events
 	Tenants
@@ -108,6 +109,7 @@ type Projects interface {
 type areas struct {
 	process    Process
 	workspaces Workspaces
+	lifecycles Lifecycles
 	mounts     Mounts
 	exports    Exports
 	mirrors    Mirrors
@@ -118,7 +120,7 @@ type areas struct {
 }
 
 func areasOf(s Service) areas {
-	return areas{process: s, workspaces: s, mounts: s, exports: s, mirrors: s, runs: s, events: s, projects: s, tenants: s}
+	return areas{process: s, workspaces: s, mounts: s, exports: s, mirrors: s, runs: s, lifecycles: s, events: s, projects: s, tenants: s}
 }
 
 // Visit is a tree, as those who follow its changes need it.

@@ -1,6 +1,8 @@
 package server
 
 import (
+	"slices"
+
 	"github.com/durafs/durafs/internal/api"
 	"github.com/durafs/durafs/internal/rawtext"
 	"github.com/durafs/durafs/internal/runner"
@@ -9,10 +11,10 @@ import (
 
 func workspaceRoutes() []route {
 	return []route{
-		{"GET /v1/workspaces", tokens.Read, serveList, "limit cursor", lenient},
+		{"GET /v1/workspaces", tokens.Read, serveList, "label limit cursor", lenient},
 		{"GET /v1/workspaces/{ws}", tokens.Read, serveDescribe, "", lenient},
 		{"GET /v1/workspaces/{ws}/locate", tokens.Read, serveLocate, "", lenient},
-		{"DELETE /v1/workspaces/{ws}", tokens.Delete, serveDelete, "", 0},
+		{"DELETE /v1/workspaces/{ws}", tokens.Delete, serveDelete, "purge", 0},
 		{"POST /v1/workspaces/{ws}/check", tokens.Read, serveCheck, "", lenient},
 		{"POST /v1/workspaces/{ws}/gc", tokens.History, serveGC, "checkpoints", 0},
 		{"GET /v1/workspaces/{ws}/quota", tokens.Read, serveQuota, "", lenient},
@@ -22,7 +24,9 @@ func workspaceRoutes() []route {
 }
 
 func serveList(c *call) error {
+	wanted := c.labels()
 	list, err := c.workspaces.List(c.r.Context())
+	list = slices.DeleteFunc(list, func(ws api.Summary) bool { return !ws.Labels.Include(wanted) })
 	return answerList(c, list, func(ws api.Summary) string { return string(ws.Name) }, err)
 }
 
@@ -43,12 +47,19 @@ func serveLocate(c *call) error {
 }
 
 func serveDelete(c *call) error {
+	purge := c.flag("purge")
 	ref, err := c.ref()
 	if err != nil {
 		return err
 	}
+	if purge && ref.Tree != (api.Tree{}) {
+		return api.Errorf(api.CodeInvalid, "only a whole workspace is purged: delete the branch or snapshot, and then run 'durafs gc'")
+	}
 	if err := c.guardQuota(ref); err != nil {
 		return err
+	}
+	if purge {
+		return c.lifecycles.Purge(c.r.Context(), ref)
 	}
 	return c.workspaces.Delete(c.r.Context(), ref)
 }

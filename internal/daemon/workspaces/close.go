@@ -20,6 +20,9 @@ func (r *Registry) closeWith(ctx context.Context, s *slot, force bool) error {
 	}
 	s.dismissAll()
 	closed, err := s.closeFile(ctx, force)
+	if closed {
+		r.afterClose(s)
+	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	s.lastUse = time.Now()

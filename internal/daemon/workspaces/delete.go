@@ -2,6 +2,8 @@ package workspaces
 
 import (
 	"context"
+	"errors"
+	"time"
 
 	"github.com/durafs/durafs/internal/api"
 	"github.com/durafs/durafs/internal/rawtext"
@@ -31,9 +33,32 @@ type Occupant interface {
 	Vacate(ctx context.Context, doomed Doomed) error
 }
 
-// Delete removes a workspace, a branch or a snapshot. It waits for all that is starting on the
-// workspace, holds off more, and then asks each occupant in turn.
+// Delete removes a workspace for good, or a branch or a snapshot.
 func (r *Registry) Delete(ctx context.Context, ref api.Ref, occupants ...Occupant) error {
+	return r.Discard(ctx, ref, 0, occupants...)
+}
+
+// Discard is Delete, but keeps a workspace of the home in the trash for some time.
+func (r *Registry) Discard(ctx context.Context, ref api.Ref, keep api.Lifetime, occupants ...Occupant) error {
+	return r.deleteWith(ctx, ref, occupants, func(s *slot) error {
+		if keep == 0 || r.home.NameOf(s.path) == "" {
+			r.giveUpChanges(ctx, s)
+			return r.remove(ctx, s)
+		}
+		// What a crash has left unsent belongs in the trash too. If that copy cannot be opened, it is set aside.
+		if r.bucket != nil && r.bucket.store.LeftOpen(s.path) {
+			_ = r.ensureOpen(ctx, s, false)
+		}
+		if err := r.closeUnheld(ctx, s); err != nil {
+			return err
+		}
+		return r.toTrash(ctx, s, keep, 0)
+	})
+}
+
+// deleteWith waits for all that is starting on the workspace, holds off more, and then asks each
+// occupant in turn. For a whole workspace, it then calls remove at the door.
+func (r *Registry) deleteWith(ctx context.Context, ref api.Ref, occupants []Occupant, remove func(*slot) error) error {
 	path, err := r.FileOf(ref)
 	if err != nil {
 		return err
@@ -52,7 +77,14 @@ func (r *Registry) Delete(ctx context.Context, ref api.Ref, occupants ...Occupan
 	if !doomed.isWorkspace() {
 		return r.removeTree(ctx, ref)
 	}
-	if err := r.Remove(ctx, path); err != nil {
+	err = r.atDoor(ctx, path, func(s *slot) error {
+		if err := remove(s); err != nil {
+			return err
+		}
+		r.forget(ctx, path)
+		return nil
+	})
+	if err != nil {
 		return nameMissing(ref, err)
 	}
 	r.log.Info("deleted", "workspace", path)
@@ -93,21 +125,54 @@ func (r *Registry) removeTree(ctx context.Context, ref api.Ref) error {
 	})
 }
 
-// Remove deletes a workspace that is not held, without asking any occupant.
+// Remove deletes a workspace that is not held, for good and without asking any occupant.
 func (r *Registry) Remove(ctx context.Context, path string) error {
-	return r.atDoor(ctx, path, func(s *slot) error {
-		if r.isHeld(s) {
-			return api.Errorf(api.CodeBusy, "%s is in use by another command or a detached mount: wait for that, and try again", path)
-		}
-		if err := r.close(ctx, s); s.ws != nil {
-			return err
-		}
-		if name := r.replicaName(path); name != "" {
-			return r.bucket.store.Delete(context.WithoutCancel(ctx), name, path)
-		}
-		if err := replica.RefuseCopy(path); err != nil {
-			return err
-		}
-		return vfscore.Remove(path)
-	})
+	return r.atDoor(ctx, path, func(s *slot) error { return r.remove(ctx, s) })
+}
+
+func (r *Registry) remove(ctx context.Context, s *slot) error {
+	if err := r.closeUnheld(ctx, s); err != nil {
+		return err
+	}
+	if name := r.replicaName(s.path); name != "" {
+		return r.bucket.store.Delete(context.WithoutCancel(ctx), name, s.path)
+	}
+	if err := replica.RefuseCopy(s.path); err != nil {
+		return err
+	}
+	return vfscore.Remove(s.path)
+}
+
+func (r *Registry) closeUnheld(ctx context.Context, s *slot) error {
+	if r.isHeld(s) {
+		return api.Errorf(api.CodeBusy, "%s is in use by another command or a detached mount: wait for that, and try again", s.path)
+	}
+	if err := r.close(ctx, s); s.ws != nil {
+		return err
+	}
+	return nil
+}
+
+// giveUpChanges lets a workspace close whose last changes a full disk refuses, since it is to go for good.
+func (r *Registry) giveUpChanges(ctx context.Context, s *slot) {
+	if s.ws != nil && errors.Is(r.closeUnheld(ctx, s), vfscore.ErrNoSpace) {
+		s.ws.Abandon()
+	}
+}
+
+// forget removes what is kept about a workspace that has gone. The caller is at the door.
+func (r *Registry) forget(ctx context.Context, path string) {
+	r.life.images.drop(imagePrefix(path))
+	name := r.home.NameOf(path)
+	if name == "" {
+		return
+	}
+	r.life.catalog.drop(name)
+	r.life.schedule.set(name, time.Time{})
+	if r.bucket == nil {
+		return
+	}
+	if err := r.postCard(context.WithoutCancel(ctx), name, nil, true); err != nil {
+		r.log.Warn("cannot remove a deleted workspace's labels from the bucket", "workspace", name, "error", err)
+	}
 }

@@ -38,6 +38,9 @@ func (r *Registry) List(ctx context.Context) ([]api.Summary, error) {
 	if list, err = r.addReplicated(ctx, list); err != nil {
 		return nil, err
 	}
+	if err := r.addCards(ctx, list); err != nil {
+		return nil, err
+	}
 	slices.SortFunc(list, func(a, b api.Summary) int { return cmp.Compare(a.Name, b.Name) })
 	for _, path := range r.paths() {
 		if !listed[path] && !r.home.IsStore(path) {
@@ -90,6 +93,9 @@ func (r *Registry) summarize(path string) api.Summary {
 		if why := ws.Outdated(); why != nil {
 			summary.Outdated = why.Error()
 		}
+		summary.Properties = propertiesOf(ws)
+	} else {
+		summary.Properties = r.closedProperties(path)
 	}
 	if w := r.replicaAt(path); w != nil {
 		summary.Replica = server.ReplicationOf(w)

@@ -12,6 +12,9 @@
 // the home's workspaces are replicated: opening one takes its lease and may restore it, and closing it sends the
 // last changes. So either can take any time.
 //
+// create.go builds a workspace out of sight and then renames it, and images.go keeps templates ready for that. properties.go has
+// labels and expiry, which catalog.go repeats for lists. expiry.go deletes what is due, and trash.go keeps what is deleted.
+//
 // # Locks
 //
 // Each workspace has a gate and a door, and both may be held over I/O. The gate keeps a delete apart from whatever

@@ -128,7 +128,7 @@ func (r *Registry) ensureOpen(ctx context.Context, s *slot, create bool) error {
 			return err
 		}
 	}
-	log := r.log.With("workspace", s.path)
+	log, afterOpen := r.log.With("workspace", s.path), r.beforeOpen(ctx, s)
 	ws, replicated, err := r.openFile(ctx, s.path, vfscore.Options{Create: create, Memory: &r.memory, Logger: log, Upgrading: func(done, total int64) {
 		if s.upgrade.Swap(&api.Upgrade{DoneBytes: done, TotalBytes: total}) == nil {
 			log.Info("upgrading", "bytes", total)
@@ -146,6 +146,7 @@ func (r *Registry) ensureOpen(ctx context.Context, s *slot, create bool) error {
 	if s.file, err = os.Stat(s.path); err != nil {
 		return errors.Join(err, r.closeWith(ctx, s, true))
 	}
+	afterOpen()
 	return nil
 }
 

@@ -31,6 +31,7 @@ type Registry struct {
 	log    *slog.Logger
 	memory vfscore.Memory
 	gates  gates
+	life   *lifecycle
 	// leftovers runs sendLeftovers.
 	leftovers sync.WaitGroup
 
@@ -65,7 +66,7 @@ type slot struct {
 
 // New returns a registry with nothing open. The bucket may be nil.
 func New(h home.Dir, host Host, bucket *Bucket, log *slog.Logger) *Registry {
-	return &Registry{home: h, host: host, bucket: bucket, log: log, slots: map[string]*slot{}}
+	return &Registry{home: h, host: host, bucket: bucket, log: log, life: newLifecycle(h, bucket), slots: map[string]*slot{}}
 }
 
 // atDoor runs do with the door of path's slot held.

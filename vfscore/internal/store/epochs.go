@@ -34,3 +34,9 @@ func (r Reader) EpochEnd(epoch int64) (int64, error) {
 	return r.c.number(`SELECT coalesce((SELECT start FROM vfs_epochs WHERE seq > e.seq ORDER BY seq LIMIT 1),
 		(SELECT value FROM vfs_meta WHERE key = 'rev')) FROM vfs_epochs e WHERE id = ?`, epoch)
 }
+
+// EpochOf returns the epoch in which a revision was made, or the first if it is older than all.
+func (r Reader) EpochOf(rev int64) (int64, error) {
+	return r.c.number(`SELECT coalesce((SELECT id FROM vfs_epochs WHERE start < ? ORDER BY seq DESC LIMIT 1),
+		(SELECT id FROM vfs_epochs ORDER BY seq LIMIT 1), 0)`, rev)
+}

@@ -187,7 +187,7 @@ BEGIN UPDATE vfs_blobs SET loose = 1 WHERE id = old.blob; END;
 // file at path is always whole. The caller holds the lock.
 func create(path string, seed func(*Tx) error) error {
 	if info, err := os.Stat(path + "-wal"); err == nil && info.Size() > 0 {
-		return fmt.Errorf("%s-wal holds the last changes of a workspace that was here: move it beside that workspace's file, or remove it", path)
+		return errStrayLog(path + "-wal")
 	}
 	building := path + "-new"
 	defer os.Remove(building)
