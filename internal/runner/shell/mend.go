@@ -23,6 +23,8 @@ func mend(stock *commands.Registry, name string) commands.CommandFunc {
 		return mendTimeout(run)
 	case "bash":
 		return mendBash(run)
+	case "ls":
+		return mendLs(cmd)
 	case "stat":
 		return mendStat(cmd)
 	case "wc":

@@ -92,7 +92,7 @@ func sharesName(paths []string) bool {
 	return len(names) < len(paths)
 }
 
-// mendStat adds %h, and quotes %N as GNU's does.
+// mendStat adds %h, and words %N and %F as GNU's does.
 func mendStat(stat commands.Command) commands.CommandFunc {
 	return func(ctx context.Context, inv *commands.Invocation) error {
 		parsed, options, operands := split(inv, stat)
@@ -100,20 +100,23 @@ func mendStat(stat commands.Command) commands.CommandFunc {
 			return commands.RunCommand(ctx, stat, inv)
 		}
 		return each(ctx, inv, stat, operands, func(operand string) []string {
-			describe, links, name := inv.FS.Lstat, "1", "'%n'"
+			describe, links, name, kind := inv.FS.Lstat, "1", "'%n'", "%F"
 			if parsed.Has("dereference") {
 				describe = inv.FS.Stat
 			} else if target, err := inv.FS.Readlink(ctx, operand); err == nil {
 				name += " -> '" + strings.ReplaceAll(target, "%", "%%") + "'"
 			}
 			if info, _ := describe(ctx, operand); info != nil {
+				if info.Mode().IsRegular() && info.Size() == 0 {
+					kind = "regular empty file"
+				}
 				if node, ok := info.(program.Node); ok {
 					links = strconv.Itoa(int(node.Details().Links))
 				}
 			}
 			var args []string
 			for _, option := range options {
-				args = append(args, strings.NewReplacer("%%", "%%", "%h", links, "%N", name).Replace(option))
+				args = append(args, strings.NewReplacer("%%", "%%", "%h", links, "%N", name, "%F", kind).Replace(option))
 			}
 			return append(args, "--", operand)
 		})

@@ -56,6 +56,9 @@ func tidyMessage(text string) string {
 	return choose(text == "", "", text+"\n")
 }
 
+// commitSettings are those that would change a new commit.
+const commitSettings = `commit\.(gpgsign|cleanup)|i18n\.commitencoding`
+
 // A committing is one call of git commit.
 type committing struct {
 	r            *repo
@@ -98,7 +101,7 @@ func runCommit(r *repo, args []string) error {
 	hooks := slices.Concat([]string{"prepare-commit-msg", "post-commit"},
 		choose(c.noVerify, nil, []string{"pre-commit", "commit-msg"}), choose(c.amend, []string{"post-rewrite"}, nil))
 	paths, err := r.pathspec(flags.Args())
-	if err := cmp.Or(err, r.refuseHooks(hooks...), r.refuseSettings(`commit\.(gpgsign|cleanup)|i18n\.commitencoding`)); err != nil {
+	if err := cmp.Or(err, r.refuseHooks(hooks...), r.refuseSettings(commitSettings)); err != nil {
 		return err
 	}
 	if only, _ := flags.GetBool("only"); only && paths == nil {
@@ -226,14 +229,18 @@ func (c *committing) checkNotEmpty() error {
 	return cmp.Or(err, error(failure{exit: 1}))
 }
 
-func (c *committing) finish() error {
-	r, made := c.r, &c.made
+func (o *objects) writeCommit(made *object.Commit) (hash, error) {
 	text := fmt.Sprintf("tree %s\n", made.TreeHash)
 	for _, parent := range made.ParentHashes {
 		text += fmt.Sprintf("parent %s\n", parent)
 	}
 	text += fmt.Sprintf("author %s\ncommitter %s\n\n%s", signatureText(made.Author), signatureText(made.Committer), made.Message)
-	id, err := r.objects.write(plumbing.CommitObject, []byte(text))
+	return o.write(plumbing.CommitObject, []byte(text))
+}
+
+func (c *committing) finish() error {
+	r, made := c.r, &c.made
+	id, err := r.objects.writeCommit(made)
 	if err != nil {
 		return err
 	}
@@ -243,18 +250,23 @@ func (c *committing) finish() error {
 	if err := r.moveRefAfter(c.head, id, why, r.work.save); err != nil || r.quiet {
 		return err
 	}
-	r.printf("[%s%s %s] %s\n", cmp.Or(c.head.branch(), "detached HEAD"), choose(c.head.id.IsZero(), " (root-commit)", ""), r.short(id), subjectOf(made))
+	r.announceCommit(c.head, id, made, c.date != "" || c.amend && !c.resetAuthor)
+	return nil
+}
+
+// announceCommit says what has been committed on top of head.
+func (r *repo) announceCommit(head ref, id hash, made *object.Commit, withDate bool) {
+	r.printf("[%s%s %s] %s\n", cmp.Or(head.branch(), "detached HEAD"), choose(head.id.IsZero(), " (root-commit)", ""), r.short(id), subjectOf(made))
 	if person(made.Author) != person(made.Committer) {
 		r.printf(" Author: %s\n", person(made.Author))
 	}
-	if c.date != "" || c.amend && !c.resetAuthor {
+	if withDate {
 		r.printf(" Date: %s\n", made.Author.When.Format(defaultDate))
 	}
 	if len(made.ParentHashes) > 1 {
-		return nil
+		return
 	}
 	if err := r.printOverview(firstParent(made), id, false); err != nil {
 		r.warn("warning: the commit is made, but its summary is not: %v", err)
 	}
-	return nil
 }

@@ -22,6 +22,9 @@ type differ struct {
 	context, similarity, width                                                    int
 	filter                                                                        string
 
+	// picks says whether -S or -G takes a change, and is nil without them.
+	picks func(delta) bool
+
 	problems bool // what --check found
 }
 
@@ -76,6 +79,7 @@ func (d *differ) addFlags(flags *pflag.FlagSet) {
 	onFlag(flags, "no-renames", "", "find no renames", func() { d.similarity = 0 })
 	flags.FuncP("find-renames", "M", "find renames that are so similar", d.setSimilarity)
 	flags.Lookup("find-renames").NoOptDefVal = "50%"
+	d.addPickFlags(flags)
 	flags.Bool("no-ext-diff", false, "there is no external diff")
 	flags.Bool("no-textconv", false, "there is no conversion")
 	addColorFlags(flags)
@@ -121,7 +125,7 @@ func (d *differ) printsAnything() bool {
 	return !d.silent && (d.patch || d.stat || d.numstat || d.shortstat || d.summary || d.nameOnly || d.nameStatus || d.check)
 }
 
-// refine finds the renames among some changes, and applies -R and --diff-filter.
+// refine finds the renames among some changes, and applies -R, -S, -G and --diff-filter.
 func (d *differ) refine(changes []change) ([]change, error) {
 	if d.reverse {
 		for i, c := range changes {
@@ -129,6 +133,9 @@ func (d *differ) refine(changes []change) ([]change, error) {
 		}
 	}
 	changes, err := d.r.findRenames(changes, d.similarity)
+	if err == nil && d.picks != nil {
+		changes, err = d.picked(changes)
+	}
 	onlyExcludes := d.filter == strings.ToLower(d.filter)
 	return slices.DeleteFunc(changes, func(c change) bool {
 		return strings.Contains(d.filter, strings.ToLower(c.letter())) || !onlyExcludes && !strings.Contains(d.filter, c.letter())

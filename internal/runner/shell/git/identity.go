@@ -162,3 +162,10 @@ func relativeDate(t time.Time) string {
 	}
 	return plural((days+183)/365, "year") + " ago"
 }
+
+// newCommit starts a commit by the user, who is both its author and its committer.
+func (r *repo) newCommit(tree hash, message string, parents ...hash) (*object.Commit, error) {
+	author, errAuthor := r.identity("author")
+	committer, errCommitter := r.identity("committer")
+	return &object.Commit{TreeHash: tree, Message: message, ParentHashes: parents, Author: author, Committer: committer}, cmp.Or(errAuthor, errCommitter)
+}

@@ -41,9 +41,13 @@ func (r *repo) newLogger() (*logger, *pflag.FlagSet) {
 	l, flags := &logger{r: r, pretty: pretty{r: r}, diff: r.newDiffer()}, r.p.Flags()
 	l.pretty.addFlags(flags)
 	l.diff.addFlags(flags)
+	l.addWalkFlags(flags)
+	return l, flags
+}
+
+func (l *logger) addWalkFlags(flags *pflag.FlagSet) {
 	flags.IntVarP(&l.limit, "max-count", "n", -1, "print at most so many")
 	flags.BoolVar(&l.firstParent, "first-parent", false, "follow only the first parent of a merge")
-	return l, flags
 }
 
 func (l *logger) addFilterFlags(flags *pflag.FlagSet) {
@@ -181,7 +185,7 @@ func (l *logger) each(revisions []revision, use func(logged) error) error {
 		}
 		candidate := logged{c, l.paths}
 		next, touches, err := l.simplify(c, outside)
-		if err == nil && touches && (l.follow || l.diff.filter != "") {
+		if err == nil && touches && (l.follow || l.diff.filter != "" || l.diff.picks != nil) {
 			touches, err = l.trace(&candidate)
 		}
 		if err != nil || !touches || !wanted(c) {

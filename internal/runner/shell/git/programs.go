@@ -21,10 +21,11 @@
 //	attributes.go  .gitattributes and line endings
 //	pathspec.go    choosing paths, and printing them
 //	update.go      changing the files without losing any
+//	combine.go     joining two sets of changes, for merge, stash and pick.go's cherry-pick and revert
 //
 // changes.go, renames.go and lines.go find differences, and patch.go, diffstat.go and pretty.go print them and
-// commits. transport.go and transport_http.go reach a remote, and refupdate.go judges what moves. Each other file
-// is the command of its name.
+// commits. transport.go and transport_http.go reach a remote, and refupdate.go judges what moves. plumbing.go has
+// the small commands that scripts use. Each other file is the command of its name.
 package git
 
 import (
@@ -72,6 +73,12 @@ func commands() map[string]command {
 		"reset": {runReset, theIndexLock}, "restore": {runRestore, theIndexLock}, "rev-parse": {runRevParse, aRepository},
 		"rm": {runRm, theIndexLock}, "show": {runShow, aRepository}, "status": {runStatus, aWorkTree},
 		"switch": {runSwitch, theIndexLock}, "tag": {runTag, aRepository},
+
+		"apply": {runApply, aWorkTree}, "cat-file": {runCatFile, aRepository}, "check-ignore": {runCheckIgnore, aWorkTree},
+		"cherry-pick": {runCherryPick, theIndexLock}, "clean": {runClean, aWorkTree}, "describe": {runDescribe, aRepository},
+		"grep": {runGrep, aRepository}, "ls-tree": {runLsTree, aRepository}, "merge": {runMerge, theIndexLock},
+		"rev-list": {runRevList, aRepository}, "revert": {runRevert, theIndexLock}, "stash": {runStash, aRepository},
+		"symbolic-ref": {runSymbolicRef, aRepository},
 	}
 }
 

@@ -39,10 +39,11 @@ func runPull(r *repo, args []string) error {
 	if err != nil {
 		return err
 	}
-	return r.fastForward(head, to, *onlyForward)
+	return r.fastForward(head, to, *onlyForward, "pull")
 }
 
-func (r *repo) fastForward(head ref, to hash, onlyForward bool) error {
+// fastForward is given the command, for the reflog.
+func (r *repo) fastForward(head ref, to hash, onlyForward bool, command string) error {
 	behind, errBehind := r.leadsTo(to, head.id)
 	current, errCurrent := r.leadsTo(head.id, to)
 	switch err := cmp.Or(errBehind, errCurrent); {
@@ -52,17 +53,19 @@ func (r *repo) fastForward(head ref, to hash, onlyForward bool) error {
 		r.report("Already up to date.\n")
 		return nil
 	case !behind && !head.id.IsZero():
-		return choose(onlyForward, fatal("Not possible to fast-forward, aborting."), program.Unsupported("a pull that is no fast-forward (the branches have diverged)"))
+		return choose(onlyForward, fatal("Not possible to fast-forward, aborting."), program.Unsupported("a pull that is no fast-forward (the branches have diverged: try git merge @{upstream})"))
 	case !head.id.IsZero():
 		r.report("Updating %s..%s\n", r.short(head.id), r.short(to))
 	}
-	r.work = nil // the index was not locked during the fetch
+	if r.work.lock == nil { // as during a fetch
+		r.work = nil
+	}
 	if err := r.openWorkTree(true); err != nil {
 		return err
 	}
 	plan, err := r.work.carryOver(head.id, to, "merge")
 	if err == nil {
-		err = r.moveBranch(head, to, "pull: Fast-forward", func() error { return r.work.checkOut(plan) })
+		err = r.moveBranch(head, to, command+": Fast-forward", func() error { return r.work.checkOut(plan) })
 	}
 	if err != nil || r.quiet || head.id.IsZero() {
 		return err

@@ -251,7 +251,7 @@ func withoutPacked(data []byte, name string) (kept []byte) {
 func (r *repo) logMove(name string, from, to hash, why string) error {
 	logged := name == "HEAD" || strings.HasPrefix(name, heads) || strings.HasPrefix(name, remotes)
 	log := r.own("logs/" + name)
-	if !logged || !r.settings.isOn("core.logallrefupdates", r.top != "") && !r.exists(log) {
+	if name != stashRef && (!logged || !r.settings.isOn("core.logallrefupdates", r.top != "") && !r.exists(log)) {
 		return nil
 	}
 	who, err := r.identity("committer")

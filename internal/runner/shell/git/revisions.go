@@ -236,7 +236,10 @@ func (r *repo) parseRange(word string) ([]revision, error) {
 
 // revisionsAndPaths sorts a command's operands. Without "--", each must be just one of the two.
 func (r *repo) revisionsAndPaths(flags *pflag.FlagSet) (revisions []revision, paths []string, err error) {
-	words, paths, dashes := aroundDashes(flags)
+	return r.sortOperands(aroundDashes(flags))
+}
+
+func (r *repo) sortOperands(words, paths []string, dashes bool) (revisions []revision, _ []string, _ error) {
 	for i, word := range words {
 		some, err := r.parseRange(word)
 		switch {

@@ -20,6 +20,9 @@ func runShow(r *repo, args []string) error {
 	if err != nil {
 		return err
 	}
+	if l.diff.picks != nil {
+		return program.Unsupported("-S or -G with git show")
+	}
 	l.diff.patch = l.diff.patch || !l.diff.printsAnything()
 	if l.limit >= 0 || slices.ContainsFunc(revisions, func(rev revision) bool { return rev.excluded }) {
 		return l.each(revisions, func(c logged) error { return l.showCommit(c.Hash) })

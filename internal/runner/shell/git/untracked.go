@@ -9,20 +9,24 @@ import (
 	"github.com/durafs/durafs/internal/gitignore"
 )
 
-// ignoreRules reads the rules that start in a folder.
-func (w *workTree) ignoreRules(dir string) (all []*gitignore.Rules, err error) {
-	all, known := w.ignores[dir]
-	if known {
-		return all, nil
-	}
-	var names []string
+// ignoreFiles lists the files of patterns that start in a folder, the strongest first.
+func (w *workTree) ignoreFiles(dir string) (names []string) {
 	if info, _ := w.stat(join(dir, ".gitignore")); info != nil && info.Mode().IsRegular() {
 		names = append(names, w.abs(join(dir, ".gitignore")))
 	}
 	if dir == "" {
 		names = append(names, w.r.own("info/exclude"), w.r.sharedFile("core.excludesfile", "ignore"))
 	}
-	for _, name := range names {
+	return names
+}
+
+// ignoreRules reads the rules that start in a folder.
+func (w *workTree) ignoreRules(dir string) (all []*gitignore.Rules, err error) {
+	all, known := w.ignores[dir]
+	if known {
+		return all, nil
+	}
+	for _, name := range w.ignoreFiles(dir) {
 		data, err := w.r.read(name)
 		if err != nil {
 			return nil, err
@@ -74,12 +78,7 @@ type search struct {
 }
 
 func (w *workTree) search(s search) (search, error) {
-	s.w, s.tracked = w, map[string]bool{}
-	for name := range w.index {
-		for dir := range parents(name) {
-			s.tracked[dir] = true
-		}
-	}
+	s.w, s.tracked = w, foldersOf(w.index)
 	err := s.folder("", false)
 	slices.Sort(s.untracked)
 	slices.Sort(s.ignored)

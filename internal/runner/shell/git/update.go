@@ -176,6 +176,7 @@ func (w *workTree) apply(plan update, staging bool) error {
 		}
 	}
 	clear(w.listings)
+	clear(w.ignores)
 	w.attributes = w.r.newAttributes(nil)
 	return nil
 }

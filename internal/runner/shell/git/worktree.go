@@ -188,24 +188,28 @@ func (w *workTree) content(name string) ([]byte, error) {
 
 // add stages what a path has now, which may be nothing.
 func (w *workTree) add(name string) error {
+	e, err := w.store(name)
+	if err == nil {
+		info, _ := w.stat(name)
+		w.stage(name, e, info)
+	}
+	return err
+}
+
+// store is current, and also puts the content among the objects.
+func (w *workTree) store(name string) (entry, error) {
 	e, err := w.current(name)
-	if err != nil {
-		return err
-	}
-	info, _ := w.stat(name)
-	if e.exists() && !validPath(name) {
-		return invalidPath(name)
-	}
-	if e.exists() && e.mode != filemode.Submodule && !w.r.objects.has(e.id) {
+	switch {
+	case err != nil || !e.exists():
+	case !validPath(name):
+		err = invalidPath(name)
+	case e.mode != filemode.Submodule && !w.r.objects.has(e.id):
+		info, _ := w.stat(name)
 		e.id, err = w.withContent(name, info, func(size int64, in io.Reader) (hash, error) {
 			return w.r.objects.writeFrom(plumbing.BlobObject, size, in)
 		})
-		if err != nil {
-			return err
-		}
 	}
-	w.stage(name, e, info)
-	return nil
+	return e, err
 }
 
 // tracked gives what the work tree has at the index's paths.

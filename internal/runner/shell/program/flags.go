@@ -18,7 +18,7 @@ func (p *Process) Flags() *pflag.FlagSet {
 }
 
 // Parse reads args into flags. If the tool must end instead, Parse has said why, and exit is its status: 0 after
-// --help, and otherwise usage. An option that is not in the set is refused by name.
+// --help or --version, and otherwise usage. An option that is not in the set is refused by name.
 func (p *Process) Parse(flags *pflag.FlagSet, args []string, usage int) (exit int, done bool) {
 	err := flags.Parse(args)
 	var unknown *pflag.NotExistError
@@ -27,6 +27,9 @@ func (p *Process) Parse(flags *pflag.FlagSet, args []string, usage int) (exit in
 		return 0, false
 	case errors.Is(err, pflag.ErrHelp):
 		fmt.Fprintf(p.Stdout, "Usage: %s [OPTION]...\n%s", flags.Name(), flags.FlagUsages())
+		return 0, true
+	case errors.As(err, &unknown) && unknown.GetSpecifiedName() == "version":
+		fmt.Fprintf(p.Stdout, "%s (durafs)\n", flags.Name())
 		return 0, true
 	case errors.As(err, &unknown):
 		option := "--" + unknown.GetSpecifiedName()
