@@ -34,6 +34,11 @@ func newFile(f openFile, name string, flag int) gbfs.File {
 	return file{f, name}
 }
 
+func (f file) Write(p []byte) (int, error) {
+	n, err := f.openFile.Write(p)
+	return n, fail(f.name, err)
+}
+
 func (f file) Stat() (fs.FileInfo, error) {
 	info, err := f.openFile.Stat()
 	if err != nil {

@@ -30,6 +30,7 @@ func TestMain(m *testing.M) {
 
 // A rig is a workspace, and processes to run scripts on it.
 type rig struct {
+	ws     *vfscore.Workspace
 	tree   *vfscore.Tree
 	view   *billyfs.FS
 	pool   *child.Pool
@@ -44,7 +45,7 @@ func newRig(t testing.TB) *rig {
 	t.Cleanup(func() { check(t, ws.Close()) })
 	self, err := os.Executable()
 	check(t, err)
-	r := &rig{tree: ws.Main(), pool: child.NewPool(self, childArg), memory: 1 << 30}
+	r := &rig{ws: ws, tree: ws.Main(), pool: child.NewPool(self, childArg), memory: 1 << 30}
 	t.Cleanup(r.pool.Close)
 	r.view = billyfs.New(r.tree, billyfs.Options{SeenAt: runner.Root})
 	return r

@@ -19,6 +19,7 @@ type differ struct {
 
 	patch, stat, numstat, shortstat, summary, nameOnly, nameStatus, check, silent bool
 	nul, reverse, text, noPrefix, fullIndex                                       bool
+	ignoreSpace, ignoreSpaceChange                                                bool
 	context, similarity, width                                                    int
 	filter                                                                        string
 
@@ -79,6 +80,8 @@ func (d *differ) addFlags(flags *pflag.FlagSet) {
 	onFlag(flags, "no-renames", "", "find no renames", func() { d.similarity = 0 })
 	flags.FuncP("find-renames", "M", "find renames that are so similar", d.setSimilarity)
 	flags.Lookup("find-renames").NoOptDefVal = "50%"
+	flags.BoolVarP(&d.ignoreSpace, "ignore-all-space", "w", false, "compare lines without their white space")
+	flags.BoolVarP(&d.ignoreSpaceChange, "ignore-space-change", "b", false, "overlook changes in its amount")
 	d.addPickFlags(flags)
 	flags.Bool("no-ext-diff", false, "there is no external diff")
 	flags.Bool("no-textconv", false, "there is no conversion")
@@ -153,6 +156,10 @@ func (d *differ) print(changes []change) error {
 	if d.check {
 		return d.printProblems(changes)
 	}
+	changes, err := d.beyondSpace(changes)
+	if err != nil || len(changes) == 0 {
+		return err
+	}
 	counted := d.stat || d.numstat || d.shortstat
 	if counted {
 		if err := d.printCounts(changes); err != nil {
@@ -208,6 +215,9 @@ func runDiff(r *repo, args []string) error {
 	}
 	if err == nil {
 		err = d.print(changes)
+	}
+	if err == nil && (*exitCode || r.quiet) {
+		changes, err = d.beyondSpace(changes)
 	}
 	if exit := choose(len(changes) > 0 && (*exitCode || r.quiet), 1, 0) + choose(d.problems, 2, 0); err == nil && exit != 0 {
 		return failure{exit: exit}

@@ -17,8 +17,11 @@ type edit struct{ start, end, newStart, newEnd int }
 
 // diffLines compares two texts. An added or removed block that could stand in several places gets the one that
 // git gives it, by the indentation at its edges.
-func (r *repo) diffLines(before, after []string) (changes []edit) {
-	a, b := numbered(before, after)
+func (r *repo) diffLines(before, after []string) []edit { return r.diffLinesBy(nil, before, after) }
+
+// diffLinesBy takes lines for equal if they have the same key, where there is one.
+func (r *repo) diffLinesBy(key func(line string) string, before, after []string) (changes []edit) {
+	a, b := numbered(key, before, after)
 	head, tail := 0, 0
 	for head < min(len(a), len(b)) && a[head] == b[head] {
 		head++
@@ -33,9 +36,9 @@ func (r *repo) diffLines(before, after []string) (changes []edit) {
 	for i, c := range changes {
 		up := 0
 		if c.start == c.end {
-			up = bestShift(after, c.newStart, c.newEnd, c.start-floor)
+			up = bestShift(after, b, c.newStart, c.newEnd, c.start-floor)
 		} else if c.newStart == c.newEnd {
-			up = bestShift(before, c.start, c.end, c.start-floor)
+			up = bestShift(before, a, c.start, c.end, c.start-floor)
 		}
 		changes[i] = edit{c.start - up, c.end - up, c.newStart - up, c.newEnd - up}
 		floor = changes[i].end + 1
@@ -55,9 +58,12 @@ const (
 )
 
 // numbered gives equal lines the same number.
-func numbered(before, after []string) (a, b []rune) {
+func numbered(key func(string) string, before, after []string) (a, b []rune) {
 	numbers, all := map[string]rune{}, make([]rune, len(before)+len(after))
 	for i, line := range slices.Concat(before, after) {
+		if key != nil {
+			line = key(line)
+		}
 		all[i] = cmp.Or(numbers[line], rune(i+1))
 		numbers[line] = all[i]
 	}
@@ -97,9 +103,9 @@ func unmatchable(lines, other []rune, head, tail int) []bool {
 }
 
 // bestShift says how far up to move a block, which has room above it.
-func bestShift(lines []string, start, end, room int) (best int) {
+func bestShift(lines []string, numbers []rune, start, end, room int) (best int) {
 	reach := 0
-	for reach < min(room, end-start+1, maxShift) && lines[start-reach-1] == lines[end-reach-1] {
+	for reach < min(room, end-start+1, maxShift) && numbers[start-reach-1] == numbers[end-reach-1] {
 		reach++
 	}
 	var bestIndent, bestPenalty int

@@ -33,7 +33,7 @@ func (d *differ) delta(c change) (delta, error) {
 	found := delta{binary: binary && !d.text, oldSize: len(before), newSize: len(after)}
 	if !found.binary && c.from.id != c.to.id {
 		found.before, found.after = splitLines(before), splitLines(after)
-		found.edits = d.r.diffLines(found.before, found.after)
+		found.edits = d.r.diffLinesBy(d.lineKey(), found.before, found.after)
 	}
 	return found, nil
 }
@@ -96,12 +96,12 @@ func (d *differ) printHunks(found delta) {
 		heading, searched = cmp.Or(functionAbove(found.before[searched:at]), heading), at
 		d.r.printf("@@ -%s +%s @@%s\n", span(at, last.end+trail), span(first.newStart-lead, last.newEnd+trail), heading)
 		for _, e := range edits[:n] {
-			d.printLines(" ", found.before[at:e.start])
+			d.printLines(" ", found.after[e.newStart-(e.start-at):e.newStart])
 			d.printLines("-", found.before[e.start:e.end])
 			d.printLines("+", found.after[e.newStart:e.newEnd])
 			at = e.end
 		}
-		d.printLines(" ", found.before[at:at+trail])
+		d.printLines(" ", found.after[last.newEnd:last.newEnd+trail])
 		edits = edits[n:]
 	}
 }

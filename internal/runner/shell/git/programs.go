@@ -23,8 +23,8 @@
 //	update.go      changing the files without losing any
 //	combine.go     joining two sets of changes, for merge, stash and pick.go's cherry-pick and revert
 //
-// changes.go, renames.go and lines.go find differences, and patch.go, diffstat.go and pretty.go print them and
-// commits. transport.go and transport_http.go reach a remote, and refupdate.go judges what moves. plumbing.go has
+// changes.go, renames.go, lines.go, space.go and pickaxe.go find differences, and patch.go, diffstat.go and pretty.go
+// print them and commits. transport.go and transport_http.go reach a remote, and refupdate.go judges what moves. plumbing.go has
 // the small commands that scripts use. Each other file is the command of its name.
 package git
 
