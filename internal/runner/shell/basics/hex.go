@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -22,7 +23,7 @@ func rows(p *program.Process, name string, offset, length int64, width int, each
 	}
 	defer file.Close()
 	var in io.Reader = bufio.NewReader(file)
-	if _, err := io.CopyN(io.Discard, in, offset); err != nil && err != io.EOF {
+	if _, err := io.CopyN(io.Discard, in, offset); err != nil && !errors.Is(err, io.EOF) {
 		return err
 	}
 	if length >= 0 {
@@ -33,7 +34,7 @@ func rows(p *program.Process, name string, offset, length int64, width int, each
 		if n > 0 {
 			err = cmp.Or(each(offset, row[:n]), err)
 		}
-		if err == io.EOF || err == io.ErrUnexpectedEOF {
+		if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
 			return nil
 		} else if err != nil {
 			return err
