@@ -152,6 +152,7 @@ linters:
             - github.com/durafs/durafs/internal/api$
             - github.com/durafs/durafs/internal/glob
             - github.com/durafs/durafs/internal/rawtext
+            - github.com/durafs/durafs/internal/tokens
         tokens:
           files: ["**/internal/tokens/**", "!$test"]
           list-mode: strict

@@ -43,7 +43,7 @@ func (c confined) fetch(ctx context.Context, req *fetchRequest) (*fetchReply, er
 	return reply, err
 }
 
-func (c confined) push(ctx context.Context, req *pushRequest) (*pushReply, error) {
+func (c confined) push(_ context.Context, req *pushRequest) (*pushReply, error) {
 	blobs, ignore, err := req.verify()
 	if err != nil {
 		return nil, err

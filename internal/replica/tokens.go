@@ -30,14 +30,14 @@ func (t Tokens) List(ctx context.Context) (ids []string, err error) {
 	return ids, err
 }
 
-// Get fails with fs.ErrNotExist for an object that is missing, or that is too large to be a token.
+// Get fails with fs.ErrNotExist for an object that is missing, or cannot be a token. So one that is damaged harms no other.
 func (t Tokens) Get(ctx context.Context, id string) ([]byte, error) {
 	var found object
 	err := t.s.briefly(ctx, func() (err error) {
 		found, err = t.s.bucket.get(ctx, tokensFolder+id, maxToken)
 		return err
 	})
-	if errors.Is(err, errMissing) || errors.Is(err, errOversized) {
+	if errors.Is(err, errMissing) || errors.Is(err, errOversized) || errors.As(err, new(*damagedError)) {
 		return nil, fs.ErrNotExist
 	}
 	return found.data, err
