@@ -157,6 +157,11 @@ linters:
           files: ["**/internal/tokens/**", "!$test"]
           list-mode: strict
           allow: [$gostd, github.com/durafs/durafs/internal/api$, github.com/durafs/durafs/internal/rawtext, golang.org/x/sync/errgroup]
+        shares:
+          files: ["**/internal/shares/**", "!$test"]
+          list-mode: lax
+          allow: [github.com/durafs/durafs/internal/api$, github.com/durafs/durafs/internal/durable, github.com/durafs/durafs/internal/rawtext]
+          deny: *internal
         api:
           files: ["**/internal/api/**", "!$test"]
           list-mode: lax

@@ -33,10 +33,10 @@ func newMember(t *testing.T, b *fakebucket.Bucket) fleetMember {
 }
 
 // advertise starts a daemon to which the others forward.
-func (m fleetMember) advertise() *authority {
+func (m fleetMember) advertise(flags ...string) *authority {
 	address := fmt.Sprint("127.0.0.1:", freePorts(m.t, 1)[0])
 	m.env = append(m.env, "DURAFS_TOKEN="+fleetToken)
-	s := m.serve("--listen", address, "--advertise", "http://"+address)
+	s := m.serve(append([]string{"--listen", address, "--advertise", "http://" + address}, flags...)...)
 	return &authority{service: s, relay: s.url(), token: fleetToken}
 }
 

@@ -66,6 +66,7 @@ over once that lease has ended.`,
 	cmd.Flags().StringVar(&opts.Remote.KeyFile, "tls-key", "", "the PEM `file` with the certificate's key")
 	cmd.Flags().BoolVar(&accessLog, "access-log", false, "log each request that comes over the network")
 	cmd.Flags().BoolVar(&jsonLog, "log-json", false, "write the log as one JSON object on each line")
+	a.addBrowserFlags(cmd, &opts.Remote.Browsers)
 	addReplicaFlags(cmd, &opts.Replica)
 	cmd.Flags().DurationVar(&opts.Draining.Delay, "drain-delay", 0, "after SIGTERM, serve as before for this `duration` while /health fails, for a load balancer to notice")
 	cmd.Flags().DurationVar(&opts.Draining.Timeout, "drain-timeout", daemon.DefaultDrainTimeout, "then give the requests and runs under way this `duration` to finish")

@@ -53,7 +53,10 @@ waits as long as a slow bucket takes, but fails if the bucket keeps failing.`,
 
 // addReplicatedFlag gives the flag to each command that makes one change.
 func (a *app) addReplicatedFlag(root *cobra.Command) {
-	for _, line := range []string{"fs put", "fs edit", "fs mkdir", "fs mv", "fs rm", "import", "snapshot", "fork", "restore", "merge", "apply", "undo", "redo", "undelete", "create"} {
+	for _, line := range []string{
+		"fs append", "fs cp", "fs ln", "fs chmod", "fs touch", "share create", "share revoke",
+		"fs put", "fs edit", "fs mkdir", "fs mv", "fs rm", "import", "snapshot", "fork", "restore", "merge", "apply", "undo", "redo", "undelete", "create",
+	} {
 		if cmd, rest, err := root.Find(strings.Fields(line)); err == nil && len(rest) == 0 {
 			cmd.Flags().BoolVar(&a.replicated, "replicated", false, "return only when the workspace's replica has the change")
 		}

@@ -44,6 +44,7 @@ type daemon struct {
 	runs       *runs.Runs
 	projects   *projects.Projects
 	tenants
+	sharing sharing
 
 	drain server.Drain
 
@@ -67,7 +68,13 @@ func newDaemon(h home.Dir, opts Options, bucket *workspaces.Bucket, fuse mounts.
 	if opts.Remote.KeyFile != "" {
 		secrets = append(secrets, opts.Remote.KeyFile)
 	}
-	var err error
+	if file := opts.Remote.Browsers.ShareKeyFile; file != "" {
+		secrets = append(secrets, file)
+	}
+	err := d.startSharing()
+	if err != nil {
+		return nil, err
+	}
 	d.runs, err = runs.New(runs.Options{Home: h, Workspaces: d.workspaces, Mounts: d.mounts, Mirrors: d.mirrors, Secrets: secrets, Logger: d.log})
 	d.mounts.Admits = d.runs.Admits
 	return d, err

@@ -35,6 +35,7 @@ type Remote struct {
 	Token string
 	// AccessLog, unless it is nil, gets a line for each request.
 	AccessLog *slog.Logger
+	Browsers  Browsers
 }
 
 // listenRemote opens the TCP port. It comes before all else, so that a mistake
@@ -79,8 +80,9 @@ func (d *daemon) findToken(secret string) (tokens.Token, error) {
 
 // serveRemote serves until stop is called, which lets the last answers out.
 func (d *daemon) serveRemote(ctx context.Context, listener net.Listener) (stop func()) {
+	routes := server.NewRemoteHandler(d, (&mcp.HTTP{Version: d.opts.Version}).Serve, d.findToken)
 	tcp := &http.Server{
-		Handler:           server.LogAccess(server.NewRemoteHandler(d, (&mcp.HTTP{Version: d.opts.Version}).Serve, d.findToken), d.opts.Remote.AccessLog),
+		Handler:           server.LogAccess(server.AllowOrigins(routes, d.opts.Remote.Browsers.Origins), d.opts.Remote.AccessLog),
 		ReadHeaderTimeout: 10 * time.Second,
 		IdleTimeout:       time.Minute,
 		MaxHeaderBytes:    64 << 10,
@@ -92,6 +94,7 @@ func (d *daemon) serveRemote(ctx context.Context, listener net.Listener) (stop f
 			d.log.Warn("tokens and files will cross the network unencrypted: add --tls-cert and --tls-key, unless you trust it")
 		}
 	}
+	d.noteListener(scheme, listener)
 	d.log.Info("listening", "url", scheme+"://"+listener.Addr().String())
 	go func() {
 		if err := tcp.Serve(listener); !errors.Is(err, http.ErrServerClosed) {

@@ -17,9 +17,20 @@ const copyBuffer = vfscore.ChunkSize
 
 // Pin fixes a range of the file at name, as [vfscore.Tree.Pin] does. It follows a symlink.
 func Pin(view *billyfs.FS, name string, offset, length int64) (*vfscore.Pinned, error) {
+	return pin(view, name, true, offset, length)
+}
+
+// PinDirect is Pin, but takes a final symlink for a missing file.
+func PinDirect(view *billyfs.FS, name string, offset, length int64) (*vfscore.Pinned, error) {
+	return pin(view, name, false, offset, length)
+}
+
+func pin(view *billyfs.FS, name string, follow bool, offset, length int64) (*vfscore.Pinned, error) {
 	for gone := vfscore.Ino(0); ; {
-		attr, err := view.Resolve(name, true)
-		if err == nil {
+		attr, err := view.Resolve(name, follow)
+		if err == nil && attr.Kind == vfscore.KindSymlink {
+			err = fs.ErrNotExist
+		} else if err == nil {
 			err = needRegular(attr)
 		}
 		if err != nil {

@@ -27,6 +27,7 @@ const (
 type call struct {
 	areas
 	budgets budgets
+	sharing Sharing
 	w       http.ResponseWriter
 	r       *http.Request
 	query   url.Values
@@ -48,7 +49,7 @@ type call struct {
 }
 
 func newCall(service Service, b budgets, w http.ResponseWriter, r *http.Request) *call {
-	c := &call{areas: areasOf(service), budgets: b, w: w, r: r, readmit: func() error { return nil }}
+	c := &call{areas: areasOf(service), sharing: service, budgets: b, w: w, r: r, readmit: func() error { return nil }}
 	var err error
 	if c.query, err = url.ParseQuery(r.URL.RawQuery); err != nil {
 		c.reject("the query is malformed: %v", err)

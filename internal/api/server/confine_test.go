@@ -143,6 +143,7 @@ func TestEveryRouteKeepsToTheTokensFolder(t *testing.T) {
 	before := outside(call, others...)
 	token := withScopes(tokens.ScopeWrite)
 	token.Folder = "/users/ann"
+	addShare(t, replicated.Workspace)
 	eachRoute(t, func(r route, send func(caller, tokens.Token, string) *httptest.ResponseRecorder) {
 		w := send(call, token, "demo")
 		refused := r.reach() > oneFolder || token.May(r.needs) != nil

@@ -14,6 +14,9 @@
 //     daemon through the interfaces in service.go.
 //   - errors.go gives a failure its code and status, and remote_errors.go takes the host's paths out.
 //
+// conditions.go evaluates If-Match and its kin, download.go sends a file, and media.go makes that harmless to a browser.
+// shares.go manages share links, shares_link.go serves those who follow one, and cors.go admits pages of other origins.
+//
 // stalls.go cuts off clients that have stalled, while relay.go and spool.go keep a slow one from
 // holding a transaction open. agents.go serves MCP, and metrics.go serves Prometheus.
 //

@@ -17,6 +17,8 @@ import (
 type download struct {
 	view *billyfs.FS
 	path string
+	// direct says that a final symlink is not followed.
+	direct bool
 	// length is negative for all the rest.
 	offset, length int64
 	presentation
@@ -41,7 +43,7 @@ func (c *call) sendFile(d download) error {
 	} else if c.r.Method == http.MethodHead {
 		length = 0
 	}
-	file, err := filetools.Pin(d.view, d.path, offset, length)
+	file, err := d.pin(offset, length)
 	if err != nil {
 		return err
 	}
@@ -59,9 +61,16 @@ func (c *call) sendFile(d download) error {
 	return c.sendWhole(d, file, mediaType)
 }
 
+func (d download) pin(offset, length int64) (*vfscore.Pinned, error) {
+	if d.direct {
+		return filetools.PinDirect(d.view, d.path, offset, length)
+	}
+	return filetools.Pin(d.view, d.path, offset, length)
+}
+
 // start returns the first bytes of the file, or none if they cannot be read.
 func (d download) start() []byte {
-	file, err := filetools.Pin(d.view, d.path, 0, sniffed)
+	file, err := d.pin(0, sniffed)
 	if err != nil {
 		return nil
 	}

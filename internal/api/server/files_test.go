@@ -115,6 +115,7 @@ func TestConditionsOnWhatIsMissingOrAFolder(t *testing.T) {
 
 func TestAReadKeepsToItsConditions(t *testing.T) {
 	f := newFiles(t)
+	f.put("f", "") // a new file gets its name a moment after its content, which could be in another second
 	tag := f.put("f", "0123456789")
 	date := f.try("GET /file?path=f", "").Header().Get("Last-Modified")
 	for _, request := range []string{"GET /file?path=f", "HEAD /file?path=f"} {

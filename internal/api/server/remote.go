@@ -18,7 +18,7 @@ import (
 // token of a secret, or an error that matches fs.ErrNotExist.
 func NewRemoteHandler(service Service, agents AgentHandler, find func(secret string) (tokens.Token, error)) http.Handler {
 	mux, limits, counts := http.NewServeMux(), newBudgets(), newMetrics(service)
-	all := append(routes(), unknownRoute(mux), route{"GET /metrics", tokens.Read, func(c *call) error {
+	all := append(routes(), unknownRoute(mux), linkRoute(), route{"GET /metrics", tokens.Read, func(c *call) error {
 		body := c.stream("text/plain; version=0.0.4")
 		counts.WritePrometheus(body)
 		metrics.WriteProcessMetrics(body)
@@ -44,7 +44,10 @@ func NewRemoteHandler(service Service, agents AgentHandler, find func(secret str
 }
 
 // serveToken serves a remote call within its token's rights, limits and life.
-func (c *call) serveToken(r route, find func(string) (tokens.Token, error), serve func() error) (err error) {
+func (c *call) serveToken(r route, find func(string) (tokens.Token, error), serve func() error) error {
+	if c.r.PathValue("link") != "" {
+		return c.serveLinkHolder(r, serve)
+	}
 	if r.needs == tokens.Public {
 		return serve()
 	}
@@ -57,6 +60,14 @@ func (c *call) serveToken(r route, find func(string) (tokens.Token, error), serv
 	if err != nil {
 		return c.refuseStranger(err)
 	}
+	return c.serveAs(token, r, serve, func() error {
+		_, err := find(secret)
+		return err
+	})
+}
+
+// serveAs is serveToken for a token that has been found. findAgain fails once that has ended.
+func (c *call) serveAs(token tokens.Token, r route, serve, findAgain func() error) (err error) {
 	c.token = &token
 	if c.r.Context().Value(agentKey{}) == nil {
 		end, err := c.budgets.tenants.Begin(token)
@@ -66,10 +77,6 @@ func (c *call) serveToken(r route, find func(string) (tokens.Token, error), serv
 		defer end()
 	}
 	if err := r.admits(token); err != nil {
-		return err
-	}
-	findAgain := func() error {
-		_, err := find(secret)
 		return err
 	}
 	c.narrowTo(token, r, findAgain)

@@ -171,6 +171,7 @@ func walkThrough() [][3]string {
 		{"POST " + ws + "/append", "path=log&umask=022", "line"}, {"POST " + ws + "/copy", "path=log&to=copy&from=demo&no_replace=true"},
 		{"POST " + ws + "/chmod", "path=log&mode=600"}, {"POST " + ws + "/times", "path=log&mtime=2026-01-05T10:00:00Z"},
 		{"POST " + ws + "/symlink", "path=soft&target=log"}, {"POST " + ws + "/link", "path=log&to=hard"},
+		{"POST " + ws + "/shares", "path=log&expires_in=1h"}, {"GET " + ws + "/shares"}, {followLink, "list=true"}, {"DELETE " + ws + "/shares/{id}"},
 		{"POST " + ws + "/mkdir", "path=d&parents=true&replicated=true"}, {"POST " + ws + "/mv", "path=d&to=e&no_replace=true"},
 		{"GET " + ws + "/ls"}, {"GET " + ws + "/stat", "path=e&follow=true"}, {"GET " + ws + "/find", "type=file&max_depth=2&name=*&glob=**"},
 		{"GET " + ws + "/grep", "pattern=text&fixed=true&ignore_case=true&max_count=1&glob=**"},
@@ -210,7 +211,7 @@ func TestOpenAPIDescribesExactlyTheRemoteRoutes(t *testing.T) {
 	for _, schema := range spec.Components.Schemas {
 		schema.Value.AdditionalProperties.Has = new(schema.Value.Properties == nil)
 	}
-	described, served := map[string]*openapi3.Operation{}, []string{"GET /metrics", "POST " + agentRoute}
+	described, served := map[string]*openapi3.Operation{}, []string{"GET /metrics", "POST " + agentRoute, followLink}
 	for path, item := range spec.Paths.Map() {
 		for method, operation := range item.Operations() {
 			described[method+" "+path] = operation
@@ -243,13 +244,14 @@ func TestOpenAPIDescribesExactlyTheRemoteRoutes(t *testing.T) {
 	replicated := newReplicated(t)
 	call := remoteOf(replicated.Workspace, replicated)
 	addReleasedToken(t, replicated.Workspace)
+	link := addShare(t, replicated.Workspace)
 	if err := errors.Join(replicated.Fork(vfscore.Ref{}, "gone"), replicated.Discard(vfscore.Ref{Branch: "gone"})); err != nil {
 		t.Fatal(err)
 	}
 	for _, step := range walkThrough() {
 		_, inWorkspace, _ := strings.Cut(step[0], "/workspaces/{ws}/")
 		tree := map[string]string{"origin": ":b", "undelete": ":gone"}[inWorkspace]
-		method, path, _ := strings.Cut(filled(step[0], "demo"+tree), " ")
+		method, path, _ := strings.Cut(filled(strings.Replace(step[0], "{link}/{path}", link+"/", 1), "demo"+tree), " ")
 		w, operation := call(secretFor(step[0]), method, path+"?"+step[1], step[2]), described[step[0]]
 		for name := range httptest.NewRequest(method, "/?"+step[1], nil).URL.Query() {
 			if operation.Parameters.GetByInAndName("query", name) == nil {

@@ -38,6 +38,7 @@ func routes() []route {
 		replicaRoutes(),
 		historyRoutes(),
 		fileRoutes(),
+		shareRoutes(),
 		changeRoutes(),
 		runRoutes(),
 		terminalRoutes(),

@@ -26,6 +26,7 @@ type Service interface {
 	Runs
 	Lifecycles
 	Projects
+	Sharing
 	Events
 	Tenants
 }
