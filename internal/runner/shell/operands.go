@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"path"
 	"slices"
 	"strconv"
@@ -92,7 +93,7 @@ func sharesName(paths []string) bool {
 	return len(names) < len(paths)
 }
 
-// mendStat adds %h, and words %N and %F as GNU's does.
+// mendStat adds %h, and words %N, %F and %a as GNU's does.
 func mendStat(stat commands.Command) commands.CommandFunc {
 	return func(ctx context.Context, inv *commands.Invocation) error {
 		parsed, options, operands := split(inv, stat)
@@ -100,27 +101,40 @@ func mendStat(stat commands.Command) commands.CommandFunc {
 			return commands.RunCommand(ctx, stat, inv)
 		}
 		return each(ctx, inv, stat, operands, func(operand string) []string {
-			describe, links, name, kind := inv.FS.Lstat, "1", "'%n'", "%F"
+			describe, name := inv.FS.Lstat, "'%n'"
 			if parsed.Has("dereference") {
 				describe = inv.FS.Stat
 			} else if target, err := inv.FS.Readlink(ctx, operand); err == nil {
 				name += " -> '" + strings.ReplaceAll(target, "%", "%%") + "'"
 			}
+			fields := []string{"%%", "%%", "%N", name}
 			if info, _ := describe(ctx, operand); info != nil {
-				if info.Mode().IsRegular() && info.Size() == 0 {
-					kind = "regular empty file"
-				}
-				if node, ok := info.(program.Node); ok {
-					links = strconv.Itoa(int(node.Details().Links))
-				}
+				fields = append(fields, statFields(info)...)
 			}
 			var args []string
 			for _, option := range options {
-				args = append(args, strings.NewReplacer("%%", "%%", "%h", links, "%N", name, "%F", kind).Replace(option))
+				args = append(args, strings.NewReplacer(fields...).Replace(option))
 			}
 			return append(args, "--", operand)
 		})
 	}
+}
+
+// statFields gives pairs of a field of stat's format, and its text.
+func statFields(info fs.FileInfo) []string {
+	links, kind, bits := "1", "%F", uint64(info.Mode().Perm())
+	if node, ok := info.(program.Node); ok {
+		links = strconv.Itoa(int(node.Details().Links))
+	}
+	if info.Mode().IsRegular() && info.Size() == 0 {
+		kind = "regular empty file"
+	}
+	for mode, bit := range map[fs.FileMode]uint64{fs.ModeSetuid: 0o4000, fs.ModeSetgid: 0o2000, fs.ModeSticky: 0o1000} {
+		if info.Mode()&mode != 0 {
+			bits |= bit
+		}
+	}
+	return []string{"%h", links, "%F", kind, "%a", strconv.FormatUint(bits, 8)}
 }
 
 // mendWc sets the counts of a redirected file as close as those of a named one.
