@@ -47,6 +47,7 @@ func daemonSuites() []daemonSuite {
 		{"exec", "an empty run on each backend, beside bubblewrap", (*benchmark).measureExec},
 		{"replica", "untar and restore with a replica, and its requests", (*benchmark).measureReplica},
 		{"restart", "a rolling restart of two daemons under writes", (*benchmark).measureRestart},
+		{"create", "a workspace from a template of 10,000 files, beside importing them", (*benchmark).measureCreate},
 		{"tenants", "the other tenants' slowest requests, beside one at its limits", (*benchmark).measureTenants},
 		{"grep", "the MCP tool grep over a source tree, beside grep -r", (*benchmark).measureGrep},
 		{"overhead", "bytes written for small synced changes, and the CPU of an idle mount", (*benchmark).measureOverhead},

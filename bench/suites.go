@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 
+	"github.com/durafs/durafs/bench/internal/creating"
 	"github.com/durafs/durafs/bench/internal/history"
 	"github.com/durafs/durafs/bench/internal/mirroring"
 	"github.com/durafs/durafs/bench/internal/overhead"
@@ -101,6 +102,12 @@ func atScale(measure scaling.Measurement) func(*benchmark, context.Context, *tar
 			return measure(ctx, scaling.Run{Large: d, Small: small, Rounds: b.opts.rounds, Divisor: 1})
 		})
 	}
+}
+
+func (b *benchmark) measureCreate(ctx context.Context, d *target.Daemon) error {
+	return b.addSuite(func(dir string) (*report.Suite, error) {
+		return creating.Measure(ctx, dir, d, creating.GoalFiles, b.opts.rounds)
+	})
 }
 
 func (b *benchmark) measureGrep(ctx context.Context, d *target.Daemon) error {

@@ -128,6 +128,7 @@ again for each run. These are all its keys:
 
   max_runs = 24
   default_backend = "native"
+  keep_deleted = "7d"        # see 'durafs delete --help'
 
   [backends.ID]
   type = "native"            # or "shell" or "js"

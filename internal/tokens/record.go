@@ -49,7 +49,8 @@ func hash(secret string) string {
 
 func newRecord(t Token) (secret string, _ record) {
 	secret = secretPrefix + rand.Text()
-	t.ID, t.Created = hash(secret)[:idLen], time.Now().UTC().Truncate(time.Second)
+	now := time.Now().UTC()
+	t.ID, t.Created, t.CreatedMS = hash(secret)[:idLen], now.Truncate(time.Second), now.Nanosecond()/1e6
 	return secret, record{Hash: hash(secret), Token: t}
 }
 

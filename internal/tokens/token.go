@@ -23,6 +23,8 @@ type Token struct {
 	Backends []string  `json:"backends"`
 	Offers   []string  `json:"offers"`
 	Created  time.Time `json:"created"`
+	// CreatedMS is the milliseconds past Created, which has whole seconds.
+	CreatedMS int `json:"created_ms,omitempty"`
 
 	// Scopes are its rights. Without any, it has those that tokens had before there were scopes.
 	Scopes []Scope `json:"scopes,omitempty"`
@@ -59,6 +61,11 @@ type Limits struct {
 
 // Account is the name under which the token's use is counted: its tenant's, or else its own.
 func (t Token) Account() string { return cmp.Or(t.Tenant, t.ID) }
+
+// ExistedAt says whether the token had been made by some time.
+func (t Token) ExistedAt(when time.Time) bool {
+	return when.After(t.Created.Add(time.Duration(t.CreatedMS) * time.Millisecond))
+}
 
 // Expired says whether the token's time is over.
 func (t Token) Expired(now time.Time) bool { return !t.Expires.IsZero() && !now.Before(t.Expires) }

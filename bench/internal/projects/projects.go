@@ -81,7 +81,7 @@ func (b bench) onHost(line string) report.Trial {
 }
 
 func (b bench) firstRun(ctx context.Context) (func() error, error) {
-	if _, err := b.d.RunIn(ctx, b.Dir, "delete", "."); err != nil {
+	if _, err := b.d.RunIn(ctx, b.Dir, "delete", ".", "--purge"); err != nil {
 		return nil, err
 	}
 	return b.inside("true")(ctx)

@@ -95,7 +95,7 @@ func (r *run) untar(ctx context.Context) error {
 		}
 		d := last
 		last = nil
-		return errors.Join(commands(ctx, d, []string{"unmount", d.Folder()}, []string{"delete", "untar"}), d.Rest(ctx))
+		return errors.Join(commands(ctx, d, []string{"unmount", d.Folder()}, []string{"delete", "untar", "--purge"}), d.Rest(ctx))
 	}
 	trial := func(d *target.Daemon, then ...[]string) report.Trial {
 		return func(ctx context.Context) (func() error, error) {
@@ -151,7 +151,7 @@ func (r *run) restore(ctx context.Context) error {
 	}
 	imported := func(ctx context.Context) (func() error, error) {
 		return func() error { return commands(ctx, r.plain, load) },
-			errors.Join(retire(), commands(ctx, r.plain, []string{"delete", "source"}), r.plain.Rest(ctx))
+			errors.Join(retire(), commands(ctx, r.plain, []string{"delete", "source", "--purge"}), r.plain.Rest(ctx))
 	}
 	restored := func(ctx context.Context) (_ func() error, err error) {
 		if err = errors.Join(retire(), r.plain.Rest(ctx)); err == nil {

@@ -57,6 +57,7 @@ components:
         backends: {type: array, items: {type: string}}
         offers: {type: array, items: {type: string}}
         created: {type: string, format: date-time}
+        created_ms: {type: integer, description: "The milliseconds past created."}
         scopes: {type: array, items: {$ref: "#/components/schemas/Scope"}}
         branch: {type: string}
         folder: {$ref: "#/components/schemas/Text"}

@@ -75,7 +75,7 @@ func withoutUsers(ref api.Ref, err error) error {
 
 // sees keeps the files of a name's last tenant from its next: only an admin sees what was deleted before it was made.
 func (s scopedLifecycles) sees(w api.DeletedWorkspace) bool {
-	inTime := s.token.May(tokens.Admin) == nil || !w.Deleted.Before(s.token.Created)
+	inTime := s.token.May(tokens.Admin) == nil || s.token.ExistedAt(w.Deleted)
 	return inTime && !w.Project && s.token.MayOpenWhole(api.Ref{Name: w.Name}) == nil
 }
 

@@ -155,7 +155,7 @@ func (r *Registry) closeUnheld(ctx context.Context, s *slot) error {
 
 // giveUpChanges lets a workspace close whose last changes a full disk refuses, since it is to go for good.
 func (r *Registry) giveUpChanges(ctx context.Context, s *slot) {
-	if s.ws != nil && errors.Is(r.closeUnheld(ctx, s), vfscore.ErrNoSpace) {
+	if s.ws != nil && s.replica == nil && errors.Is(r.closeUnheld(ctx, s), vfscore.ErrNoSpace) {
 		s.ws.Abandon()
 	}
 }

@@ -185,7 +185,8 @@ func (r *Registry) addCards(ctx context.Context, list []api.Summary) error {
 	cards, err := r.life.cards.All(ctx)
 	for i, ws := range list {
 		name := string(ws.Name)
-		if ws.Replica.State == api.ReplicaClosed && (ws.FileBytes == 0 || r.life.catalog.get(name).Own) {
+		// Only a file that somebody has put here can have properties that the bucket has never heard of.
+		if ws.Replica.State == api.ReplicaClosed && (cards[name] != nil || r.life.catalog.get(name).Own) {
 			list[i].Properties = parseProperties(cards[name])
 		}
 	}
