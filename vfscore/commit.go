@@ -177,6 +177,10 @@ func (w *Workspace) report(failure error) {
 
 // announce wakes those who wait for a transaction.
 func (w *Workspace) announce() {
+	if rev := w.durable(); rev > w.announced {
+		w.announced = rev
+		w.store.Touch()
+	}
 	close(w.progress)
 	w.progress = make(chan struct{})
 }

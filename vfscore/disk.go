@@ -147,6 +147,9 @@ type Usage struct {
 func (t *Tree) Usage() (Usage, error) {
 	select {
 	case t.w.writing <- struct{}{}:
+		if t.w.Quota() != 0 && t.w.store.Damage() == nil && t.w.commitJournal() == nil {
+			t.w.sweepAWhile() // a change that needed the room would get it
+		}
 		t.w.measure()
 		t.w.unlockWriter()
 	default: // the writer keeps the figures fresh as it goes

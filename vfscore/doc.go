@@ -123,6 +123,7 @@
 //	disk.go             measuring the disk, and making room on it
 //	quota.go            the quota
 //	margin.go           which changes a full disk or quota still takes
+//	rest.go             what is written when a workspace closes, or rests
 //	gc.go               freeing blobs, and shrinking the file
 //	fold.go             freeing layers
 //

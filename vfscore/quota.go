@@ -29,6 +29,7 @@ func (w *Workspace) SetQuota(bytes int64) error {
 			return err
 		}
 		w.quota.Store(bytes)
+		w.store.Touch()
 		w.measure()
 		w.mu.Lock()
 		defer w.mu.Unlock()

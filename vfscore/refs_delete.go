@@ -53,7 +53,10 @@ func (w *Workspace) withDoomed(ref Ref, remove func(store.Ref) error) error {
 			return invalid("a checkpoint expires by itself: 'durafs gc --checkpoints' deletes them all now")
 		}
 		defer w.pause(refOf(row.Kind, row.Name))()
-		return remove(row)
+		if err = remove(row); err == nil {
+			w.store.Touch()
+		}
+		return err
 	})
 }
 
@@ -184,6 +187,9 @@ func (w *Workspace) Undelete(branch, as string) error {
 			back = rows[len(rows)-1]
 			return tx.RenameRef(back, store.KindBranch, as)
 		})
+		if err == nil {
+			w.store.Touch()
+		}
 		w.mu.Lock()
 		defer w.mu.Unlock()
 		if err == nil {

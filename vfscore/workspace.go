@@ -101,6 +101,7 @@ type Workspace struct {
 	planning   bool   // and this, which says that planFolds is running
 	draft      *draft // and the one under way
 	smallPast  int64  // and the revision at which giveWay last found too little to free
+	rested     bool   // and that nothing has been written since Rest
 
 	// drafting is held for the whole of a draft. Take it before the writer.
 	drafting sync.Mutex
@@ -116,6 +117,7 @@ type Workspace struct {
 	nextIno   int64          // the next number to hand out
 	committed store.Counters // as the tables have them
 	progress  chan struct{}  // closed and replaced after each transaction
+	announced int64          // the durable revision, as of the last of them
 	failure   error          // of the last commit
 	space     store.Space
 	dirty     dirtiness
@@ -150,6 +152,7 @@ func Open(path string, opts Options) (*Workspace, error) {
 		w.leaveMemory()
 		return nil, openError(path, errors.Join(err, s.Close()))
 	}
+	w.announced = w.durable()
 	if !opts.KeepUnnamed {
 		for _, t := range w.trees {
 			t.dropOrphans() // only now: a record may have given one a name
@@ -283,13 +286,9 @@ func (w *Workspace) Close() error {
 		w.unlockWriter()
 		return err
 	}
-	_ = w.dropJournal(0) // only room is at stake
-	// No number is in doubt now, so the unused ones go back. If that fails
-	// they are only skipped.
-	if exact := (store.Counters{Rev: w.committed.Rev, NextRev: w.rev + 1, NextIno: w.nextIno}); w.dirty.wrote {
-		_ = w.store.Update(func(tx *store.Tx) error { return tx.SetCounters(exact) })
+	if !w.rested {
+		w.settle()
 	}
-	_ = w.store.Mend() // reads go on mending what this cannot store
 	w.shut()
 	return nil
 }

@@ -91,6 +91,7 @@ func (w *Workspace) update(pages int64, write func(*store.Tx) error) error {
 	if tooLong || cheapToMove || crowded {
 		w.checkpoint(false)
 	}
+	w.rested = false
 	err := w.store.Update(change)
 	if errors.Is(err, ErrNoSpace) {
 		w.checkpoint(false)

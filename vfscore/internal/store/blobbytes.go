@@ -18,8 +18,8 @@ func (s *Store) ReadBlob(b Blob, room []byte) (data []byte, err error) {
 	if err := s.step("read"); err != nil {
 		return nil, err
 	}
-	c, open := <-s.idle
-	if !open {
+	c := s.takeBlobReader()
+	if c == nil {
 		return nil, fs.ErrClosed
 	}
 	defer func() { s.idle <- c }()

@@ -55,6 +55,14 @@ func (s *Store) redial(pragmas ...string) (*conn, error) {
 	return s.dial(pragmas...)
 }
 
+// redialToRead is redial for a connection that only reads, and so needs no descriptors of its own.
+func (s *Store) redialToRead(pragmas ...string) (*conn, error) {
+	if err := s.inPlace(); err != nil {
+		return nil, err
+	}
+	return s.dialWith(s.loan, append(pragmas, "query_only(on)"))
+}
+
 // Remove deletes a workspace that nobody has open.
 func Remove(path string) error {
 	path, err := realPath(path, false)

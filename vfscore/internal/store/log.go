@@ -33,6 +33,9 @@ func (s *Store) Checkpoint(truncate bool) error {
 	return s.writer.exec(`PRAGMA wal_checkpoint(restart)`)
 }
 
+// HasLog says whether the log takes any room.
+func (s *Store) HasLog() bool { return fileSize(s.path+"-wal") > 0 }
+
 // CutLog gives the disk what lies after the log's last commit, such as the pages of a transaction
 // that failed. SQLite only ever does that once it has moved the log, for which it may need that room.
 func (s *Store) CutLog() error {

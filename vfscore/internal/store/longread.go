@@ -9,7 +9,7 @@ const spareReaders = 4
 // Inspect runs read on one unchanging state of the file, beside other work.
 func (s *Store) Inspect(read func(Reader) error) error {
 	defer s.countLongRead()()
-	c, err := s.redial()
+	c, err := s.redialToRead()
 	if err != nil {
 		return err
 	}
@@ -25,7 +25,7 @@ func (s *Store) BeginRead() (r Reader, end func(), err error) {
 	select {
 	case r.c = <-s.spare:
 	default:
-		if r.c, err = s.redial("query_only(on)", "cache_size(-2048)"); err != nil {
+		if r.c, err = s.redialToRead(); err != nil {
 			return r, nil, err
 		}
 	}

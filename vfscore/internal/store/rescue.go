@@ -57,13 +57,15 @@ func (s *Store) Salvage() (_ *Store, end func(), err error) {
 	return other, end, nil
 }
 
-// dial connects to the store's file. SQLite reads one that is shorter than its
-// header says only while the schema is writable.
-func (s *Store) dial(pragmas ...string) (*conn, error) {
+// dial connects to the store's file.
+func (s *Store) dial(pragmas ...string) (*conn, error) { return s.dialWith(sqlite.Loan{}, pragmas) }
+
+// dialWith allows for a file that is shorter than its header says, which SQLite reads only while the schema is writable.
+func (s *Store) dialWith(loan sqlite.Loan, pragmas []string) (*conn, error) {
 	if s.damage != nil {
 		pragmas = append([]string{"writable_schema(on)", "query_only(on)"}, pragmas...)
 	}
-	return dial(s.path, sqlite.Options{Stamped: s.stamped, Lenient: s.damage != nil, Met: s.faults.add}, pragmas...)
+	return dial(s.path, sqlite.Options{Stamped: s.stamped, Lenient: s.damage != nil, Met: s.faults.add, Borrowed: loan}, pragmas...)
 }
 
 // cutShort says whether a file is shorter than its header says. With a log that is

@@ -63,7 +63,7 @@ func (c *conn) endStanding() {
 // would hide a commit from its reader, and keep a checkpoint waiting.
 func (s *Store) excludeStanding() (done func()) {
 	s.writes.Add(1)
-	for _, c := range s.readers {
+	for _, c := range s.allReaders() {
 		c.standing.mu.Lock()
 		c.endStanding()
 		c.standing.mu.Unlock()

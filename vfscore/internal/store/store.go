@@ -8,10 +8,10 @@ import (
 	"os"
 	"sync"
 	"sync/atomic"
-)
+	"time"
 
-// blobReaders is how many blobs can be read at once.
-const blobReaders = 3
+	"github.com/durafs/durafs/vfscore/internal/store/sqlite"
+)
 
 // Options say how to open a store.
 type Options struct {
@@ -42,6 +42,10 @@ type Store struct {
 	// damage, once set, lets the file be read but not changed.
 	damage error
 
+	created  bool
+	modified atomic.Int64 // in nanoseconds
+	written  time.Time    // when the file had last been, as it was opened
+
 	format   int
 	stamped  bool  // its pages have checksums, as from format 2 on
 	outdated error // why it has an older format
@@ -57,7 +61,11 @@ type Store struct {
 	nextBlob int64          // never reused while open, so an id can key a cache
 	slot     [slotSize]byte // the row of the journal that is being written
 
-	readers  []*conn // that of rows, and then those of blobs
+	readersMu     sync.Mutex
+	readers       []*conn // guarded by readersMu: that of rows, and then those of blobs
+	mayAddReaders bool    // guarded by readersMu
+
+	loan     sqlite.Loan // the writer's descriptors, which all readers share
 	idle     chan *conn
 	writes   atomic.Int32 // see standing
 	longRead atomic.Int32 // read transactions that a checkpoint must not wait for
@@ -81,6 +89,8 @@ func Open(path string, opts Options) (*Store, error) {
 	}
 	s := &Store{path: path, lock: held, idle: make(chan *conn, blobReaders), spare: make(chan *conn, spareReaders), stuck: map[int64]bool{}, busy: map[int64]bool{}}
 	s.tail.wrote = opts.Wrote
+	s.written = lastWritten(path)
+	s.modified.Store(s.written.UnixNano())
 	err = s.connect(opts)
 	if errors.Is(err, ErrNoSpace) && s.ReleaseReserve() || s.CondemnPage(err) {
 		_ = s.disconnect() // the first error is the one that matters
@@ -90,10 +100,8 @@ func Open(path string, opts Options) (*Store, error) {
 		_, _ = s.disconnect(), s.lock.unlock()
 		return nil, err
 	}
-	for _, c := range s.readers[1:] {
-		s.idle <- c
-	}
-	s.fault = opts.Fault
+	s.idle <- s.readers[1]
+	s.fault, s.mayAddReaders = opts.Fault, true
 	return s, nil
 }
 
@@ -101,6 +109,7 @@ func (s *Store) connect(opts Options) error {
 	h, err := identify(s.path)
 	if errors.Is(err, fs.ErrNotExist) && opts.Seed != nil {
 		h, err = header{stamped: true}, create(s.path, opts.Seed)
+		s.created = err == nil
 	}
 	if err == nil {
 		err = s.lock.lockInode(s.path)
@@ -137,40 +146,21 @@ func (s *Store) connect(opts Options) error {
 	if s.pages, err = s.writer.number(`PRAGMA page_count`); s.Condemn(err) != nil {
 		return err
 	}
-	// All readers open the files now, and so go on working if those are moved.
-	if s.c, err = s.dialReader(2048); err != nil {
+	if err := s.dialReaders(); err != nil {
 		return err
-	}
-	for range blobReaders {
-		if _, err := s.dialReader(256); err != nil {
-			return err
-		}
 	}
 	return s.noteFiles()
 }
 
-func (s *Store) dialReader(cacheKiB int) (*conn, error) {
-	c, err := s.dial("query_only(on)", fmt.Sprintf("cache_size(-%d)", cacheKiB))
-	if err != nil {
-		return nil, err
-	}
-	if _, err := c.number(`PRAGMA schema_version`); err != nil {
-		return nil, errors.Join(err, c.close())
-	}
-	c.standing = &standing{writes: &s.writes}
-	s.readers = append(s.readers, c)
-	return c, nil
-}
+// Created says that Open made the file.
+func (s *Store) Created() bool { return s.created }
 
 // Path returns the file's real path.
 func (s *Store) Path() string { return s.path }
 
 // Close waits for blob reads, closes the file and gives up the lock.
 func (s *Store) Close() error {
-	for range blobReaders {
-		<-s.idle
-	}
-	close(s.idle)
+	s.awaitBlobReads()
 	var err error
 	if s.inPlace() != nil {
 		// SQLite would leave the log behind, under the file's old name.
@@ -178,7 +168,9 @@ func (s *Store) Close() error {
 	} else if s.backup && s.damage == nil {
 		err = s.stayBackup()
 	}
-	return errors.Join(err, s.disconnect(), s.lock.unlock())
+	err = errors.Join(err, s.disconnect())
+	s.stampModified()
+	return errors.Join(err, s.lock.unlock())
 }
 
 // disconnect closes the writer last, which moves the log into the file.
@@ -192,7 +184,9 @@ func (s *Store) disconnect() error {
 			errs = append(errs, c.close())
 		}
 	}
-	s.readers, s.c, s.writer = nil, nil, nil
+	s.readersMu.Lock()
+	defer s.readersMu.Unlock()
+	s.readers, s.c, s.writer, s.loan = nil, nil, nil, sqlite.Loan{}
 	return errors.Join(errs...)
 }
 

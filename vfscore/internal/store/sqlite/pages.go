@@ -16,6 +16,8 @@ type Options struct {
 	Lenient bool
 	// Met, if set, hears of each read of a page that is not sound.
 	Met func(number uint32, v Verdict)
+	// Borrowed spares a connection that only reads its own descriptors.
+	Borrowed Loan
 }
 
 // ReserveStamps makes room for stamps in a file that is still empty, and in copies.

@@ -23,7 +23,7 @@ type (
 	openMethod     = func(tls *libc.TLS, vfs, name, file uintptr, flags int32, outFlags uintptr) int32
 	transferMethod = func(tls *libc.TLS, file, buffer uintptr, size int32, offset int64) int32
 	controlMethod  = func(tls *libc.TLS, file uintptr, op int32, arg uintptr) int32
-	featuresMethod = func(tls *libc.TLS, file uintptr) int32
+	plainMethod    = func(tls *libc.TLS, file uintptr) int32
 )
 
 // vfs lies between one connection and SQLite's default VFS. It stamps each page that is
@@ -32,6 +32,7 @@ type vfs struct {
 	Options
 	base, self, name uintptr
 	callbacks        []any // SQLite has their addresses, which keep nothing alive
+	opened           Loan  // its own descriptors
 
 	// The connection sets these between statements.
 	salvaging bool   // a damaged page is handed over as it is, if it can be listed
@@ -74,11 +75,12 @@ func (v *vfs) open(tls *libc.TLS, _, name, handle uintptr, flags int32, outFlags
 	opened.FpMethods = handle + uintptr(base.FszOsFile)
 	methods := at[lib.Tsqlite3_io_methods](opened.FpMethods)
 	*methods = f.plain
+	v.borrow(f, handle, methods)
 	methods.FxRead = callback[transferMethod](v, f.read)
 	if f.stamped {
 		methods.FxWrite = callback[transferMethod](v, f.write)
 		methods.FxFileControl = callback[controlMethod](v, f.control)
-		methods.FxDeviceCharacteristics = callback[featuresMethod](v, f.features)
+		methods.FxDeviceCharacteristics = callback[plainMethod](v, f.features)
 	}
 	return code
 }
@@ -211,7 +213,7 @@ func (f *file) control(tls *libc.TLS, handle uintptr, op int32, arg uintptr) int
 
 // features is asked before each read of a part of a page.
 func (f *file) features(tls *libc.TLS, handle uintptr) int32 {
-	features := method[featuresMethod](f.plain.FxDeviceCharacteristics)(tls, handle)
+	features := method[plainMethod](f.plain.FxDeviceCharacteristics)(tls, handle)
 	if !f.vfs.direct {
 		features &^= lib.SQLITE_IOCAP_SUBPAGE_READ
 	}
