@@ -6,6 +6,7 @@ import (
 
 	"github.com/durafs/durafs/bench/internal/creating"
 	"github.com/durafs/durafs/bench/internal/history"
+	"github.com/durafs/durafs/bench/internal/hosting"
 	"github.com/durafs/durafs/bench/internal/mirroring"
 	"github.com/durafs/durafs/bench/internal/overhead"
 	"github.com/durafs/durafs/bench/internal/projects"
@@ -78,6 +79,10 @@ func (b *benchmark) measureSync(ctx context.Context, authority *target.Daemon) e
 		size.Source, size.Rounds = b.opts.treeSource, b.opts.rounds
 		return mirroring.Measure(ctx, dir, size, authority, b.newDaemon)
 	})
+}
+
+func (b *benchmark) measureHosting(ctx context.Context, d *target.Daemon) error {
+	return b.addSuite(func(string) (*report.Suite, error) { return hosting.Measure(ctx, d, hosting.GoalSize()) })
 }
 
 func (b *benchmark) measureExec(ctx context.Context, d *target.Daemon) error {

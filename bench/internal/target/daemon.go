@@ -41,6 +41,8 @@ func BuildDurafs(ctx context.Context, dir string) (binary string, err error) {
 type Daemon struct {
 	// Env is added to the environment of its commands.
 	Env []string
+	// Descriptors, unless it is 0, is their limit on open files, soft and hard.
+	Descriptors int
 
 	binary, root, home, mountPoint string
 	// serve is the command that mounts or exports the workspace.
@@ -68,6 +70,9 @@ func NewDaemon(binary, scratch string) (*Daemon, error) {
 
 func (d *Daemon) prepare(ctx context.Context, args ...string) *exec.Cmd {
 	cmd := shielded(ctx, d.binary, args...)
+	if d.Descriptors != 0 {
+		cmd = shielded(ctx, "sh", append([]string{"-c", fmt.Sprintf(`ulimit -n %d && exec "$0" "$@"`, d.Descriptors), d.binary}, args...)...)
+	}
 	// An inherited DURAFS_SERVER would turn the benchmark on the user's own daemon.
 	cmd.Env = slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "DURAFS_") })
 	cmd.Env = slices.Concat(fakebucket.Isolate(cmd.Env), d.Env, []string{"DURAFS_HOME=" + d.home})

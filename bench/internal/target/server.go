@@ -22,6 +22,9 @@ func (d *Daemon) Run(ctx context.Context, args ...string) ([]byte, error) {
 // Folder is an empty folder on which the daemon can mount. Close clears it.
 func (d *Daemon) Folder() string { return d.mountPoint }
 
+// Home is the folder of its workspaces.
+func (d *Daemon) Home() string { return d.home }
+
 // Rest returns once the running daemon has nothing left to do, and its disk is written back.
 func (d *Daemon) Rest(ctx context.Context) error {
 	if _, err := d.status(ctx, "status", "--json"); err != nil {
