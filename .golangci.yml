@@ -215,6 +215,12 @@ linters:
             - github.com/durafs/durafs/internal/daemon/home
             - github.com/durafs/durafs/internal/daemon/records
           deny: *internal
+        daemon-crowd:
+          files: ["**/internal/daemon/crowd/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/durafs/durafs/internal/api$
+          deny: *internal
         daemon-workspaces:
           files: ["**/internal/daemon/workspaces/**", "!$test"]
           list-mode: lax

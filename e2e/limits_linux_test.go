@@ -3,7 +3,6 @@ package e2e
 import (
 	"bufio"
 	"fmt"
-	"io"
 	"net"
 	"net/http"
 	"os"
@@ -109,23 +108,18 @@ func TestLimits(t *testing.T) {
 	u.wantBoundedMemory()
 }
 
-func TestTheConnectionPastTheLimitWaits(t *testing.T) {
+func TestTheRequestPastTheLimitWaits(t *testing.T) {
 	t.Parallel()
 	u := newUser(t)
-	u.run("token", "create", "ws")
-	address := strings.TrimPrefix(u.listen(), "http://")
+	h := u.host(4096)
+	h.on("PUT", "/ws/file?path=f", "")
 	ask := func() net.Conn {
-		conn, err := net.Dial("tcp", address)
-		must(t, err)
-		t.Cleanup(func() { _ = conn.Close() })
-		_, err = io.WriteString(conn, "GET /health HTTP/1.1\r\nHost: durafs\r\n\r\n")
-		must(t, err)
-		return conn
+		return h.begin("GET /v1/workspaces/ws/changes?follow=true HTTP/1.1\r\nHost: durafs\r\nAuthorization: Bearer " + h.token + "\r\n\r\n")
 	}
 	answered := func(conn net.Conn, wait time.Duration) bool {
 		must(t, conn.SetReadDeadline(time.Now().Add(wait)))
-		resp, err := http.ReadResponse(bufio.NewReader(conn), nil)
-		return err == nil && resp.Body.Close() == nil
+		resp, err := http.ReadResponse(bufio.NewReader(conn), nil) //nolint:bodyclose // it has no end
+		return err == nil && resp.StatusCode == http.StatusOK
 	}
 	var last net.Conn
 	for range 1024 {
@@ -134,6 +128,8 @@ func TestTheConnectionPastTheLimitWaits(t *testing.T) {
 	}
 	extra := ask()
 	equal(t, "the one past it is served", answered(extra, 200*time.Millisecond), false)
+	health, _, _ := h.ask("GET", "/health", "")
+	equal(t, "the health", health, http.StatusOK)
 	must(t, last.Close())
 	equal(t, "it is served once another ends", answered(extra, patience), true)
 	u.wantBoundedMemory()

@@ -60,7 +60,8 @@ func newDaemon(h home.Dir, opts Options, bucket *workspaces.Bucket, fuse mounts.
 	host := new(places.Map)
 	d.workspaces = workspaces.New(h, host, bucket, d.log)
 	d.workspaces.Events = events.NewLog(d.stopped)
-	d.mounts = mounts.New(h, host, d.workspaces, fuse, d.log)
+	d.workspaces.Limit(budgetOf(descriptorLimit(), opts.Remote.Listen != "").room)
+	d.mounts = mounts.New(h, host, workspaces.Costly{Registry: d.workspaces, Descriptors: mountDescriptors}, fuse, d.log)
 	d.mirrors = mirrors.New(h, host, d.workspaces, d.mounts, d.log)
 	d.projects = projects.New(h, d.workspaces, d.log)
 	d.keepTenants(bucket)
@@ -75,7 +76,8 @@ func newDaemon(h home.Dir, opts Options, bucket *workspaces.Bucket, fuse mounts.
 	if err != nil {
 		return nil, err
 	}
-	d.runs, err = runs.New(runs.Options{Home: h, Workspaces: d.workspaces, Mounts: d.mounts, Mirrors: d.mirrors, Secrets: secrets, Logger: d.log})
+	forRuns := workspaces.Costly{Registry: d.workspaces, Descriptors: runDescriptors}
+	d.runs, err = runs.New(runs.Options{Home: h, Workspaces: forRuns, Mounts: d.mounts, Mirrors: d.mirrors, Secrets: secrets, Logger: d.log})
 	d.mounts.Admits = d.runs.Admits
 	return d, err
 }

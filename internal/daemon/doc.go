@@ -6,6 +6,7 @@
 //	home        the layout of the home, its socket and its lock files
 //	records     the files from which a crash is recovered
 //	launch      how a command finds, starts and stops a daemon
+//	crowd       the bounds on connections and requests over TCP
 //	workspaces  the open workspaces, their holders and visitors, and their replicas
 //	mounts      mounts and NFS exports
 //	mirrors     mirrors and their stores

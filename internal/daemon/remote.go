@@ -11,19 +11,14 @@ import (
 	"net/http"
 	"time"
 
-	"golang.org/x/net/netutil"
-
 	"github.com/durafs/durafs/internal/api/server"
+	"github.com/durafs/durafs/internal/daemon/crowd"
 	"github.com/durafs/durafs/internal/daemon/home"
 	"github.com/durafs/durafs/internal/mcp"
 	"github.com/durafs/durafs/internal/tokens"
 )
 
-const (
-	// maxRemoteConnections bounds the memory of remote clients. More wait.
-	maxRemoteConnections = 1024
-	minTokenLen          = 16
-)
+const minTokenLen = 16
 
 // Remote says how to serve the API over TCP.
 type Remote struct {
@@ -38,9 +33,15 @@ type Remote struct {
 	Browsers  Browsers
 }
 
+// port is a TCP port, with or without TLS.
+type port struct {
+	net.Listener
+	crowd *crowd.Listener // the same, beneath any TLS
+}
+
 // listenRemote opens the TCP port. It comes before all else, so that a mistake
 // in its settings starts nothing.
-func listenRemote(ctx context.Context, h home.Dir, r Remote, log *slog.Logger) (net.Listener, error) {
+func listenRemote(ctx context.Context, h home.Dir, r Remote, log *slog.Logger) (*port, error) {
 	known, damaged, err := h.Tokens().List()
 	for _, problem := range damaged {
 		log.Warn("a token is damaged", "error", problem)
@@ -65,10 +66,12 @@ func listenRemote(ctx context.Context, h home.Dir, r Remote, log *slog.Logger) (
 	if err != nil {
 		return nil, fmt.Errorf("%w: give --listen a free HOST:PORT, such as 127.0.0.1:7070", err)
 	}
-	if listener = netutil.LimitListener(listener, maxRemoteConnections); secure != nil {
-		listener = tls.NewListener(listener, secure)
+	b := budgetOf(descriptorLimit(), true)
+	limited := crowd.Limit(listener, b.requests, b.spareConnections)
+	if secure != nil {
+		return &port{tls.NewListener(limited, secure), limited}, nil
 	}
-	return listener, nil
+	return &port{limited, limited}, nil
 }
 
 func (d *daemon) findToken(secret string) (tokens.Token, error) {
@@ -79,7 +82,7 @@ func (d *daemon) findToken(secret string) (tokens.Token, error) {
 }
 
 // serveRemote serves until stop is called, which lets the last answers out.
-func (d *daemon) serveRemote(ctx context.Context, listener net.Listener) (stop func()) {
+func (d *daemon) serveRemote(ctx context.Context, listener *port) (stop func()) {
 	routes := server.NewRemoteHandler(d, (&mcp.HTTP{Version: d.opts.Version}).Serve, d.findToken)
 	tcp := &http.Server{
 		Handler:           server.LogAccess(server.AllowOrigins(routes, d.opts.Remote.Browsers.Origins), d.opts.Remote.AccessLog),
@@ -88,6 +91,7 @@ func (d *daemon) serveRemote(ctx context.Context, listener net.Listener) (stop f
 		MaxHeaderBytes:    64 << 10,
 		ErrorLog:          slog.NewLogLogger(d.log.Handler(), slog.LevelWarn),
 	}
+	listener.crowd.Guard(tcp, "/health")
 	scheme := "https"
 	if d.opts.Remote.CertFile == "" {
 		if scheme = "http"; !listener.Addr().(*net.TCPAddr).IP.IsLoopback() {

@@ -3,7 +3,6 @@ package daemon
 import (
 	"context"
 	"errors"
-	"net"
 	"os"
 	"os/signal"
 	"runtime/debug"
@@ -25,6 +24,7 @@ const (
 
 	// A workspace is closed soon after its last use, so that its file is whole
 	// and free to be moved; but not so soon that a script reopens it each line.
+	// A daemon that listens only makes the file whole then.
 	workspaceIdle = time.Second
 	daemonIdle    = 5 * time.Second
 	tendEvery     = 250 * time.Millisecond
@@ -35,6 +35,8 @@ type process struct {
 	*daemon
 	runLock *os.File
 	socket  *socket
+	// wantedSince is when another daemon began to wait for this one to make way.
+	wantedSince time.Time
 }
 
 // Serve turns this process into the home's daemon, and returns when it has been
@@ -45,7 +47,7 @@ func Serve(ctx context.Context, h home.Dir, opts Options) error {
 	if _, err := runner.LoadConfig(h.Config()); err != nil && !opts.Background {
 		return err
 	}
-	var remote net.Listener
+	var remote *port
 	if opts.Remote.Listen != "" {
 		var err error
 		if remote, err = listenRemote(ctx, h, opts.Remote, opts.Logger); err != nil {
@@ -63,11 +65,18 @@ func Serve(ctx context.Context, h home.Dir, opts Options) error {
 		starter.Report(nil, err)
 		return err
 	}
+	started := func() {}
+	if !opts.Background {
+		if started, err = launch.TakeOver(ctx, h, opts.Logger); err != nil {
+			return err
+		}
+	}
 	signals := catchSignals()
 	defer signal.Stop(signals)
 	ctx = context.WithoutCancel(ctx) // from here, only a stop ends the daemon's work
 
 	p, warnings, err := start(ctx, h, opts, bucket)
+	started()
 	starter.Report(warnings, err)
 	if err != nil {
 		return err
@@ -151,6 +160,7 @@ func (p *process) tend(ctx context.Context) {
 	if p.opts.Background {
 		p.home.TrimLog()
 		p.stopIfIdle(func() bool { return p.socket.unusedFor(daemonIdle) })
+		p.makeWay(ctx)
 	}
 }
 

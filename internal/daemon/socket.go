@@ -16,15 +16,16 @@ type socket struct {
 	listener net.Listener // only the goroutine of Serve uses it
 	log      *slog.Logger
 
-	opened      time.Time
-	connections atomic.Int64
-	lastUse     atomic.Int64 // when a connection last closed, as time since opened
+	opened         time.Time
+	connections    atomic.Int64
+	reads, changes atomic.Int64 // the requests under way, by their method
+	lastUse        atomic.Int64 // when a connection last closed, as time since opened
 }
 
 func serveSocket(listener net.Listener, handler http.Handler, log *slog.Logger) *socket {
 	s := &socket{listener: listener, log: log, opened: time.Now()}
 	s.server = &http.Server{
-		Handler:           handler,
+		Handler:           s.countRequests(handler),
 		ReadHeaderTimeout: time.Minute,
 		MaxHeaderBytes:    256 << 10,
 		ConnState:         s.count,
@@ -56,6 +57,18 @@ func (s *socket) count(_ net.Conn, state http.ConnState) {
 		s.connections.Add(-1)
 	default:
 	}
+}
+
+func (s *socket) countRequests(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		count := &s.changes
+		if r.Method == http.MethodGet {
+			count = &s.reads
+		}
+		count.Add(1)
+		defer count.Add(-1)
+		next.ServeHTTP(w, r)
+	})
 }
 
 func (s *socket) noteUse() { s.lastUse.Store(int64(time.Since(s.opened))) }

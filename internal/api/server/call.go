@@ -34,6 +34,7 @@ type call struct {
 	// badRequest is the first fault found in the parameters. A route reads them
 	// all, and then looks here before it acts.
 	badRequest error
+	changed    bool          // whether its change has been made, whatever fails after that
 	begun      bool          // whether the answer's header has gone
 	readOnly   bool          // whether its token is
 	token      *tokens.Token // nil on the daemon's own socket
@@ -151,7 +152,10 @@ func (c *call) holdRef(ref api.Ref, create bool, use func(Hold) error) error {
 		return err
 	}
 	defer hold.Release()
-	return c.useReplicated(hold, use)
+	if err = c.useReplicated(hold, use); err != nil && create && !c.changed {
+		hold.Abandon()
+	}
+	return err
 }
 
 // read uses a workspace that exists.
@@ -170,6 +174,7 @@ func (c *call) change(create bool, use func(Hold) error) error {
 			return err
 		}
 		err = use(h)
+		c.changed = err == nil
 		syncErr := h.View.Sync()
 		h.View.Inodes().Settle()
 		if err == nil && (errors.Is(syncErr, replica.ErrUnavailable) || errors.Is(syncErr, replica.ErrLost)) {

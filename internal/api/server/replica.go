@@ -65,6 +65,7 @@ func (c *call) flush() error {
 	if c.unflushed = nil; w == nil {
 		return nil
 	}
+	c.changed = true
 	if err := w.Flush(c.r.Context()); err != nil {
 		return fmt.Errorf("the change was made on this machine, but %w", err)
 	}

@@ -73,7 +73,7 @@ func (r route) run(c *call) error {
 		}
 		c.w.Header().Set(api.WarningHeader, problem+", and ignored it")
 	}
-	return r.serve(c)
+	return c.inviteRetry(r.serve(c))
 }
 
 // unknownRoute answers what no other route of a mux does.

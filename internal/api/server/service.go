@@ -138,6 +138,9 @@ type Hold struct {
 	Tree      *vfscore.Tree // that Ref selects
 	View      *billyfs.FS   // of that tree
 	Release   func()
+	// Abandon is Release for a request that has failed. If that request made the workspace,
+	// and no other user has been there but to fail too, the workspace is removed.
+	Abandon func()
 	// Folder is that of the project whose workspace it is, if any. The Tree of its main branch is then read-only.
 	Folder string
 	// Replica is the same workspace, if it is replicated.

@@ -19,6 +19,20 @@ func (h Dir) TryRunLock() (*os.File, error) { return tryLock(h.runLock()) }
 // TryStartLock is the same for the lock of a command that may start a daemon.
 func (h Dir) TryStartLock() (*os.File, error) { return tryLock(filepath.Join(h.State(), "start.lock")) }
 
+// TrySuccessorLock is the same for the lock by which a daemon in the foreground asks one in the background to make way.
+func (h Dir) TrySuccessorLock() (*os.File, error) {
+	return tryLock(filepath.Join(h.State(), "successor.lock"))
+}
+
+// HasSuccessor says whether another process has that lock.
+func (h Dir) HasSuccessor() bool {
+	lock, err := h.TrySuccessorLock()
+	if lock != nil {
+		_ = lock.Close() // it was not written
+	}
+	return lock == nil && err == nil
+}
+
 // tryLock returns the file at path, locked until it is closed; or nil if another
 // process has the lock.
 func tryLock(path string) (*os.File, error) {

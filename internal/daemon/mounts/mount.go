@@ -118,6 +118,9 @@ func (t *Table) openAndAttach(ctx context.Context, ref api.Ref, spec api.Mount) 
 		}
 		return err
 	})
+	if err != nil {
+		hold.Abandon()
+	}
 	return m, err
 }
 
@@ -235,7 +238,7 @@ func (t *Table) serveMount(ctx context.Context, ref api.Ref, record records.Moun
 		m.server, err = t.mountFUSE(view, record)
 	}
 	if err != nil {
-		hold.Release()
+		hold.Abandon()
 		return err
 	}
 	t.add(m)

@@ -59,6 +59,9 @@ func (t *Table) Export(ctx context.Context, spec api.ExportSpec) (exported api.E
 		exported, err = t.exportOpen(ctx, ref, spec, addr)
 		return err
 	})
+	if err != nil {
+		hold.Abandon()
+	}
 	return exported, err
 }
 
@@ -94,7 +97,7 @@ func (t *Table) exportOpen(ctx context.Context, ref api.Ref, spec api.ExportSpec
 		e, err = t.serveExport(hold, records.Export{ExportSpec: spec, NFS: id, Local: local})
 	}
 	if err != nil {
-		hold.Release()
+		hold.Abandon()
 		return api.Export{}, explainListen(err, addr)
 	}
 	described := e.describe()

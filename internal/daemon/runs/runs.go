@@ -145,7 +145,7 @@ func (r *Runs) startWith(ctx context.Context, ref api.Ref, create bool, start fu
 	}
 	run, err := r.startOn(hold, start)
 	if err != nil {
-		hold.Release()
+		hold.Abandon()
 	}
 	return run, err
 }

@@ -23,16 +23,24 @@ func (r *Registry) closeWith(ctx context.Context, s *slot, force bool) error {
 	if closed {
 		r.afterClose(s)
 	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	s.lastUse = time.Now()
-	if closed {
-		s.ws, s.replica = nil, nil
-	}
+	r.noteClosing(s, closed)
 	if err != nil {
 		return fmt.Errorf("%s: %w", s.path, err)
 	}
 	return nil
+}
+
+// noteClosing follows each try to close. The caller is at the door.
+func (r *Registry) noteClosing(s *slot, closed bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	s.lastUse = time.Now()
+	if closed {
+		r.stopLeaving(s)
+		r.room.wanted -= s.cost
+		r.room.free.Release(s.cost)
+		s.ws, s.replica, s.cost = nil, nil, 0
+	}
 }
 
 // closeFile can fail and still have closed: with force, or without its lease, it leaves unsent changes on this machine.
@@ -76,15 +84,19 @@ func (r *Registry) unheldFor(s *slot, d time.Duration) bool {
 }
 
 // CloseIdle starts to close the workspaces that have had no user for the given time, and those that have
-// lost their lease. It waits for none of them.
+// lost their lease. One that is to be kept only rests. It waits for none of them.
 func (r *Registry) CloseIdle(ctx context.Context, unusedFor time.Duration) {
+	r.want(0) // one that was spared may go now
 	for _, s := range r.unattended() {
 		// One whose commits fail is retrying by itself, and has logged why.
 		if ws := r.peek(s.path); ws == nil || ws.Failure() != nil {
 			continue
 		}
 		w := r.replicaAt(s.path)
-		if w == nil {
+		if w == nil && r.keeps(s) {
+			r.restLater(ctx, s, unusedFor)
+			continue
+		} else if w == nil {
 			r.closeLater(ctx, s, unusedFor)
 			continue
 		}

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/durafs/durafs/internal/api"
 	"github.com/durafs/durafs/internal/api/server"
@@ -78,6 +79,7 @@ func (r *Registry) upgrades() map[string]*api.Upgrade {
 
 func (r *Registry) summarize(path string) api.Summary {
 	summary := api.Summary{Name: r.home.Shorten(rawtext.String(path)), Path: rawtext.String(path)}
+	ws := r.peek(path) // first, since the time of its file is right only once it is closed
 	for _, part := range []string{path, path + "-wal"} {
 		if info, err := os.Stat(part); err == nil && info.Size() > 0 {
 			summary.FileBytes += info.Size()
@@ -86,7 +88,9 @@ func (r *Registry) summarize(path string) api.Summary {
 			}
 		}
 	}
-	if ws := r.peek(path); ws != nil {
+	summary.Modified = summary.Modified.Truncate(time.Millisecond) // the rest changes with upkeep
+	if ws != nil {
+		summary.Modified = ws.Modified().UTC()
 		if err := ws.Failure(); err != nil {
 			summary.Failure = err.Error()
 		}

@@ -8,7 +8,9 @@
 //   - A visitor follows a tree's changes, as a mirror or a feed does. It never ends by itself, and can resume.
 //     So it keeps the workspace from closing for idleness, but a delete or a stop sends it away.
 //
-// A workspace is closed soon after its last user has gone, so that its file is whole by itself. With a [Bucket],
+// A workspace is closed soon after its last user has gone, so that its file is whole by itself. A daemon that listens
+// only lets it rest then (rest.go), and closes the least used when it needs their [Room] (room.go). A new workspace
+// is removed again if all who held it have failed (holds.go). With a [Bucket],
 // the home's workspaces are replicated: opening one takes its lease and may restore it, and closing it sends the
 // last changes. So either can take any time.
 //

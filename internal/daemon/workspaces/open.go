@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/durafs/durafs/billyfs"
@@ -41,13 +40,18 @@ func (r *Registry) FileOf(ref api.Ref) (string, error) {
 
 // Open opens a workspace, or shares the open one. With create, it makes one that is missing.
 func (r *Registry) Open(ctx context.Context, ref api.Ref, create bool) (Hold, error) {
+	return r.open(ctx, ref, create, 0)
+}
+
+// open also sets some extra descriptors aside, for as long as the hold lasts.
+func (r *Registry) open(ctx context.Context, ref api.Ref, create bool, extra int64) (Hold, error) {
 	path, err := r.FileOf(ref)
 	if err != nil {
 		return Hold{}, err
 	}
 	// A new workspace would have no other tree.
 	create = create && api.ShortSelector(ref.Tree) == ""
-	hold, err := r.acquire(ctx, path, create)
+	hold, err := r.acquireWith(ctx, path, create, extra)
 	if errors.Is(err, fs.ErrNotExist) && create {
 		return Hold{}, api.Errorf(api.CodeNoWorkspace, "cannot create %s: make the folder %s first", path, filepath.Dir(path))
 	}
@@ -56,7 +60,7 @@ func (r *Registry) Open(ctx context.Context, ref api.Ref, create bool) (Hold, er
 	}
 	tree, err := hold.Workspace.Tree(ref.Tree)
 	if err != nil {
-		defer hold.Release()
+		defer hold.Abandon()
 		if errors.Is(err, fs.ErrNotExist) {
 			err = api.Missing(api.MissingOf(err), "%v in %s: %s", err, ref.Name+ref.Path, wayToTree(hold.Workspace, ref.Tree))
 		}
@@ -96,39 +100,80 @@ func nameMissing(ref api.Ref, err error) error {
 }
 
 // acquire returns a hold that has no tree yet.
-func (r *Registry) acquire(ctx context.Context, path string, create bool) (hold Hold, err error) {
+func (r *Registry) acquire(ctx context.Context, path string, create bool) (Hold, error) {
+	return r.acquireWith(ctx, path, create, 0)
+}
+
+// acquireWith reserves for a closed workspace and for the extra descriptors in one step,
+// or callers who each had a part could keep each other waiting.
+func (r *Registry) acquireWith(ctx context.Context, path string, create bool, extra int64) (hold Hold, err error) {
+	unreserved := extra
 	err = r.atDoor(ctx, path, func(s *slot) error {
 		if err := r.Refusal(); err != nil {
 			return err
 		}
-		if err := r.ensureOpen(ctx, s, create); err != nil {
+		if err := r.closeIfUnfit(ctx, s); err != nil {
 			return err
 		}
-		r.addHolders(s, +1)
-		hold = Hold{Workspace: s.ws, Replica: s.replica, Release: sync.OnceFunc(func() { r.addHolders(s, -1) })}
+		if s.ws == nil {
+			if err := r.openInRoom(ctx, s, create, extra); err != nil {
+				return err
+			}
+			unreserved = 0
+		}
+		hold = r.holdOn(ctx, s)
 		return nil
 	})
-	return hold, err
+	if err != nil || extra == 0 {
+		return hold, err
+	}
+	if err := r.reserve(ctx, unreserved); err != nil {
+		hold.Abandon()
+		return Hold{}, err
+	}
+	return r.withExtra(hold, extra), nil
 }
 
-// ensureOpen is for a caller at the door.
-func (r *Registry) ensureOpen(ctx context.Context, s *slot, create bool) error {
-	if err := r.closeIfLost(ctx, s); err != nil {
+// closeIfUnfit closes a workspace that must not be shared as it is. The caller is at the door.
+func (r *Registry) closeIfUnfit(ctx context.Context, s *slot) error {
+	if err := r.closeIfLost(ctx, s); err != nil || s.ws == nil || s.isAsLeft() {
 		return err
 	}
-	if s.ws != nil {
-		if now, err := os.Stat(s.path); err == nil && os.SameFile(now, s.file) {
-			return nil
-		}
-		// Writes to the open file would be lost with it.
-		if r.isHeld(s) {
-			return api.Errorf(api.CodeBusy, "%s was moved, removed or replaced while in use: copy what you need out of its mounts, and unmount them", s.path)
-		}
-		if err := r.close(ctx, s); err != nil {
-			return err
-		}
+	// Writes to the open file would be lost with it.
+	if r.isHeld(s) {
+		return api.Errorf(api.CodeBusy, "%s was moved, removed or replaced while in use: copy what you need out of its mounts, and unmount them", s.path)
 	}
-	log, afterOpen := r.log.With("workspace", s.path), r.beforeOpen(ctx, s)
+	return r.close(ctx, s)
+}
+
+// openInRoom leaves the extra descriptors reserved, unless it fails. The caller is at the door.
+func (r *Registry) openInRoom(ctx context.Context, s *slot, create bool, extra int64) error {
+	if _, err := os.Stat(s.path); errors.Is(err, fs.ErrNotExist) && !create && r.replicaName(s.path) == "" {
+		return err // which needs no room
+	}
+	cost := r.costOf(s.path)
+	if err := r.reserve(ctx, cost+extra); err != nil {
+		return err
+	}
+	afterOpen := r.beforeOpen(ctx, s)
+	err := r.Refusal() // a stop may be waiting at the door by now
+	if err == nil {
+		err = r.openSlot(ctx, s, create, cost)
+	}
+	if err != nil {
+		r.unreserve(cost + extra)
+		return err
+	}
+	if s.file, err = os.Stat(s.path); err != nil {
+		r.unreserve(extra)
+		return errors.Join(err, r.closeWith(ctx, s, true))
+	}
+	afterOpen()
+	return nil
+}
+
+func (r *Registry) openSlot(ctx context.Context, s *slot, create bool, cost int64) error {
+	log := r.log.With("workspace", s.path)
 	ws, replicated, err := r.openFile(ctx, s.path, vfscore.Options{Create: create, Memory: &r.memory, Logger: log, Upgrading: func(done, total int64) {
 		if s.upgrade.Swap(&api.Upgrade{DoneBytes: done, TotalBytes: total}) == nil {
 			log.Info("upgrading", "bytes", total)
@@ -140,13 +185,10 @@ func (r *Registry) ensureOpen(ctx context.Context, s *slot, create bool) error {
 	if why := ws.Outdated(); why != nil {
 		log.Warn("not upgraded", "error", why)
 	}
+	s.provisional.Store(ws.Created())
 	r.mu.Lock()
-	s.ws, s.replica = ws, replicated
-	r.mu.Unlock()
-	if s.file, err = os.Stat(s.path); err != nil {
-		return errors.Join(err, r.closeWith(ctx, s, true))
-	}
-	afterOpen()
+	defer r.mu.Unlock()
+	s.ws, s.replica, s.cost = ws, replicated, cost
 	return nil
 }
 

@@ -31,6 +31,7 @@ type Registry struct {
 	log    *slog.Logger
 	memory vfscore.Memory
 	gates  gates
+	room   *room
 	life   *lifecycle
 	// leftovers runs sendLeftovers.
 	leftovers sync.WaitGroup
@@ -38,6 +39,7 @@ type Registry struct {
 	mu       sync.Mutex       // never held across I/O
 	slots    map[string]*slot // guarded by mu; by the real paths of their files
 	refusing bool             // guarded by mu
+	leaving  int64            // guarded by mu: the descriptors of those that are being closed to make room
 }
 
 // Host is the host's file system, as far as the daemon may look into it.
@@ -50,23 +52,31 @@ type Host interface {
 type slot struct {
 	path    string
 	upgrade atomic.Pointer[api.Upgrade] // set while its file is being rewritten
+	// provisional says that the workspace is new, and that each of its holders so far has abandoned it.
+	provisional atomic.Bool
 
 	// door is held to open, close or remove the workspace, and is taken before Registry.mu.
 	door       *semaphore.Weighted
 	file       os.FileInfo                  // guarded by door: the file that was opened
+	rested     os.FileInfo                  // guarded by door: the file as Rest left it, if it has had no holder since
 	receptions map[*vfscore.Tree]*reception // guarded by door
 
 	// Guarded by Registry.mu; ws and replica change under door too.
-	ws      *vfscore.Workspace
-	replica *replica.Workspace
-	holders int
-	waiters int // at the door, so the slot must stay in the map
-	lastUse time.Time
+	ws       *vfscore.Workspace
+	replica  *replica.Workspace
+	cost     int64 // the descriptors that it has reserved
+	leaving  int64 // the same, while it is being closed to make room
+	holders  int
+	visitors int
+	waiters  int // at the door, so the slot must stay in the map
+	lastUse  time.Time
+	spared   time.Time // until when it is not closed to make room
+	lookedAt time.Time // by restLater
 }
 
 // New returns a registry with nothing open. The bucket may be nil.
 func New(h home.Dir, host Host, bucket *Bucket, log *slog.Logger) *Registry {
-	return &Registry{home: h, host: host, bucket: bucket, log: log, life: newLifecycle(h, bucket), slots: map[string]*slot{}}
+	return &Registry{home: h, host: host, bucket: bucket, log: log, room: unlimitedRoom(), life: newLifecycle(h, bucket), slots: map[string]*slot{}}
 }
 
 // atDoor runs do with the door of path's slot held.
@@ -106,6 +116,7 @@ func (r *Registry) leaveDoor(s *slot) {
 	if s.waiters == 0 && s.ws == nil {
 		delete(r.slots, s.path)
 	}
+	r.offerRoom(s)
 }
 
 func (r *Registry) addHolders(s *slot, n int) {
@@ -113,6 +124,7 @@ func (r *Registry) addHolders(s *slot, n int) {
 	defer r.mu.Unlock()
 	s.holders += n
 	s.lastUse = time.Now()
+	r.offerRoom(s)
 }
 
 func (r *Registry) isHeld(s *slot) bool {

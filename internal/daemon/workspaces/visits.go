@@ -69,7 +69,9 @@ func (r *Registry) addVisitors(s *slot, at *reception, n int) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	at.visitors += n
+	s.visitors += n
 	s.lastUse = time.Now()
+	r.offerRoom(s)
 }
 
 // isVisited also counts a pull that is between two calls. The caller is at the door.
