@@ -31,7 +31,7 @@ func (s oneWorkspace) Locate(api.Ref) (api.Summary, error) {
 
 func (s oneWorkspace) Open(_ context.Context, ref api.Ref, _ bool) (server.Hold, error) {
 	tree := s.ws.Main()
-	return server.Hold{Workspace: s.ws, Ref: ref, Tree: tree, View: billyfs.New(tree, billyfs.Options{}), Release: func() {}}, nil
+	return server.Hold{Workspace: s.ws, Ref: ref, Tree: tree, View: billyfs.New(tree, billyfs.Options{}), Release: func() {}, Abandon: func() {}}, nil
 }
 
 type tally struct{ bytes atomic.Int64 }

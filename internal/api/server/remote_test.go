@@ -60,7 +60,7 @@ func (s oneWorkspace) Open(_ context.Context, ref api.Ref, _ bool) (Hold, error)
 	if err != nil {
 		return Hold{}, err
 	}
-	return Hold{Workspace: s.ws, Ref: ref, Tree: tree, View: billyfs.New(tree, billyfs.Options{}), Release: func() {}, Replica: s.replica}, nil
+	return Hold{Workspace: s.ws, Ref: ref, Tree: tree, View: billyfs.New(tree, billyfs.Options{}), Release: func() {}, Abandon: func() {}, Replica: s.replica}, nil
 }
 
 func (s oneWorkspace) Visit(ctx context.Context, ref api.Ref, use func(context.Context, Visit) error) error {
@@ -92,7 +92,7 @@ func (s oneWorkspace) Exec(_ context.Context, ref api.Ref, _ bool, config runner
 	if err != nil {
 		return nil, err
 	}
-	return s.runner.Start(config, runner.Target{Workspace: s.ws, Ref: ref.Tree, Tree: tree, Release: func() {}}, r)
+	return s.runner.Start(config, runner.Target{Workspace: s.ws, Ref: ref.Tree, Tree: tree, Release: func() {}, Abandon: func() {}}, r)
 }
 
 func (oneWorkspace) Offer(api.Ref, string, func(runner.Spec) error) (func(*websocket.Conn), error) {
