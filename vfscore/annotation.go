@@ -27,6 +27,7 @@ func (w *Workspace) SetAnnotation(value []byte) error {
 			return err
 		}
 		w.annotation.Store(&value)
+		w.store.Touch()
 		w.mu.Lock()
 		defer w.mu.Unlock()
 		w.report(w.failure) // the log has grown

@@ -19,8 +19,9 @@ func (r *Registry) closeWith(ctx context.Context, s *slot, force bool) error {
 		return nil
 	}
 	s.dismissAll()
+	replaced := s.rested != nil && !s.isAsLeft()
 	closed, err := s.closeFile(ctx, force)
-	if closed {
+	if closed && !replaced {
 		r.afterClose(s)
 	}
 	r.noteClosing(s, closed)

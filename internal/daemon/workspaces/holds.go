@@ -57,12 +57,15 @@ func (r *Registry) abandon(ctx context.Context, s *slot) {
 func (r *Registry) takeBack(ctx context.Context, s *slot) error {
 	if s.replica != nil {
 		closed, err := s.replica.TakeBack(ctx)
-		r.noteClosing(s, closed)
+		if r.noteClosing(s, closed); closed {
+			r.forget(ctx, s.path)
+		}
 		return err
 	}
 	inPlace := s.inPlace()
 	if err := r.close(ctx, s); err != nil || !inPlace {
 		return err
 	}
+	defer r.forget(ctx, s.path)
 	return vfscore.Remove(s.path)
 }

@@ -134,6 +134,14 @@ func (r *Registry) acquireWith(ctx context.Context, path string, create bool, ex
 	return r.withExtra(hold, extra), nil
 }
 
+// ensureOpen is for a caller at the door.
+func (r *Registry) ensureOpen(ctx context.Context, s *slot, create bool) error {
+	if err := r.closeIfUnfit(ctx, s); err != nil || s.ws != nil {
+		return err
+	}
+	return r.openInRoom(ctx, s, create, 0)
+}
+
 // closeIfUnfit closes a workspace that must not be shared as it is. The caller is at the door.
 func (r *Registry) closeIfUnfit(ctx context.Context, s *slot) error {
 	if err := r.closeIfLost(ctx, s); err != nil || s.ws == nil || s.isAsLeft() {
@@ -185,6 +193,7 @@ func (r *Registry) openSlot(ctx context.Context, s *slot, create bool, cost int6
 	if why := ws.Outdated(); why != nil {
 		log.Warn("not upgraded", "error", why)
 	}
+	s.rested = nil
 	s.provisional.Store(ws.Created())
 	r.mu.Lock()
 	defer r.mu.Unlock()
