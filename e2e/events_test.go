@@ -89,6 +89,9 @@ func TestEventsComeFromEveryWayIn(t *testing.T) {
 	first := w.next("snapshot_created before:main@s", "snapshot_deleted before:main@s", "branch_deleted ws:mirrored")
 	a.run("delete", "before")
 	w.next("workspace_deleted before")
+	a.run("undelete", "before")
+	a.run("create", "befriended", "--from", "before")
+	w.next("workspace_created before", "workspace_created befriended")
 	eventually(t, "all is closed under the stream", func() bool { return len(a.status().Open) == 0 })
 	contains(t, "what follows an id", a.run("events", "--after", first.ID, "--no-follow"), "workspace_deleted  before\n")
 
@@ -117,6 +120,7 @@ func TestEachDaemonOfAFleetTellsWhatItHasDone(t *testing.T) {
 
 	two.run("fork", "ws", "try")
 	equal(t, "the reason", there.next("reset ws").Reason, api.ResetReplaced)
-	there.next("branch_created ws:try")
+	two.run("delete", "gone")
+	there.next("branch_created ws:try", "workspace_deleted gone")
 	contains(t, "what follows another daemon's id", two.run("events", "--after", id, "--no-follow"), "reset")
 }

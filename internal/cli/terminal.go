@@ -97,7 +97,7 @@ func (s seat) join(ctx context.Context, offset int64, signals <-chan os.Signal) 
 	defer leave(nil)
 	keys, resized := make(chan []byte, 256), make(chan struct{}, 1)
 	console := client.Console{Out: s.view.output(), Keys: keys, Resized: resized, Lost: func() {
-		fmt.Fprint(os.Stderr, "\r\ndurafs: lost the connection to the daemon; joining again\r\n")
+		fmt.Fprint(os.Stderr, "\r\ndurafs: lost the connection to the daemon; joining again (to give up, type Enter and ~.)\r\n")
 	}}
 	if terminalSize() != (api.TerminalSize{}) {
 		console.Size = terminalSize

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"sync"
 	"time"
 	"unicode/utf8"
@@ -72,7 +73,7 @@ func (w streamWriter) Write(p []byte) (int, error) {
 	}
 	data := p
 	if held := w.takeHeld(w.stream); held != nil {
-		data = append(held, p...)
+		data = slices.Concat(held, p)
 	}
 	whole := wholeLength(data)
 	if whole < len(data) && !utf8.Valid(data[:whole]) {

@@ -19,6 +19,7 @@
 //
 // stalls.go cuts off clients that have stalled, while relay.go and spool.go keep a slow one from
 // holding a transaction open. agents.go serves MCP, and metrics.go serves Prometheus.
+// events.go streams what happens to many workspaces, and terminal.go joins a WebSocket to a run's terminal.
 //
 // A new route takes its types in package api, a line in its area's list, an entry in api/openapi, and
 // a method in package client.

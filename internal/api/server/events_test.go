@@ -149,7 +149,8 @@ func TestASlowReaderHoldsNothingUpAndARevokedOneEnds(t *testing.T) {
 		for range events.Kept + 1 { // while nobody reads
 			s.of("demo").Created()
 		}
-		answer := expect.Value(http.ReadResponse(bufio.NewReader(conn), nil))
+		answer, err := http.ReadResponse(bufio.NewReader(conn), nil)
+		expect.OK(t, err)
 		defer answer.Body.Close()
 		time.AfterFunc(time.Minute, func() { s.of("demo").Deleted() })
 		time.AfterFunc(2*time.Minute, func() {

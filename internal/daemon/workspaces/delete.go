@@ -78,8 +78,12 @@ func (r *Registry) deleteWith(ctx context.Context, ref api.Ref, occupants []Occu
 		return r.removeTree(ctx, ref)
 	}
 	err = r.atDoor(ctx, path, func(s *slot) error {
+		onlyInBucket := s.identity() == nil
 		if err := remove(s); err != nil {
 			return err
+		}
+		if onlyInBucket { // so the door sees no file go
+			r.EventsOf(path).Deleted()
 		}
 		r.forget(ctx, path)
 		return nil
