@@ -1,9 +1,11 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 	"time"
 
@@ -11,6 +13,7 @@ import (
 
 	"github.com/durafs/durafs/internal/api"
 	"github.com/durafs/durafs/internal/api/client"
+	"github.com/durafs/durafs/internal/connect"
 	"github.com/durafs/durafs/internal/daemon"
 	"github.com/durafs/durafs/internal/daemon/launch"
 	"github.com/durafs/durafs/internal/daemon/workspaces"
@@ -55,7 +58,7 @@ waits as long as a slow bucket takes, but fails if the bucket keeps failing.`,
 func (a *app) addReplicatedFlag(root *cobra.Command) {
 	for _, line := range []string{
 		"fs append", "fs cp", "fs ln", "fs chmod", "fs touch", "share create", "share revoke",
-		"fs put", "fs edit", "fs mkdir", "fs mv", "fs rm", "import", "snapshot", "fork", "restore", "merge", "apply", "undo", "redo", "undelete", "create",
+		"fs put", "fs edit", "fs mkdir", "fs mv", "fs rm", "import", "snapshot", "fork", "restore", "merge", "apply", "undo", "redo", "undelete", "create", "recover",
 	} {
 		if cmd, rest, err := root.Find(strings.Fields(line)); err == nil && len(rest) == 0 {
 			cmd.Flags().BoolVar(&a.replicated, "replicated", false, "return only when the workspace's replica has the change")
@@ -67,6 +70,40 @@ func addReplicaFlags(serve *cobra.Command, r *workspaces.Replica) {
 	serve.Flags().StringVar(&r.Location, "replica", "", "keep replicas at `s3://BUCKET/PREFIX`, with the keys in the AWS_* variables (default "+launch.ReplicaVariable+")")
 	serve.Flags().StringVar(&r.Advertise, "advertise", "", "the `URL` of this daemon, to which the bucket's other daemons forward requests and their tokens")
 	serve.Flags().DurationVar(&r.Lease, "lease", replica.DefaultLease, "the `duration` of a lease: if its holder dies, other daemons wait this long to take over")
+	serve.Flags().Func("retain", "keep earlier points in the bucket for this `duration`, such as 7d, or none (default "+launch.RetainVariable+", or else as each workspace had it)",
+		func(text string) (err error) {
+			r.Retain, err = connect.ParseRetention(text)
+			return err
+		})
+	serve.Flags().DurationVar(&r.PointEvery, "point-every", replica.DefaultPointEvery, "keep one point for each such `duration` in which a workspace has changed")
+	serve.Flags().StringVar(&r.KeyFile, "replica-key", "", "encrypt the replica with the age key in this `file` (default "+launch.KeyVariable+")")
+	serve.Flags().StringVar(&r.RecipientsFile, "replica-recipients", "", "also encrypt it to the public keys in this `file` (default "+launch.RecipientsVariable+")")
+}
+
+// completeKeeping adds the variables' settings for retention and encryption.
+func completeKeeping(r *workspaces.Replica) (err error) {
+	if r.Location == "" {
+		if r.Retain != nil || r.PointEvery != replica.DefaultPointEvery || r.KeyFile+r.RecipientsFile != "" {
+			return usagef("--retain, --point-every, --replica-key and --replica-recipients are for a daemon that replicates: add --replica")
+		}
+		return nil
+	}
+	for variable, path := range map[string]*string{launch.KeyVariable: &r.KeyFile, launch.RecipientsVariable: &r.RecipientsFile} {
+		if *path = cmp.Or(*path, strings.TrimSpace(os.Getenv(variable))); *path != "" {
+			if *path, err = filepath.Abs(*path); err != nil {
+				return err
+			}
+		}
+	}
+	switch {
+	case r.PointEvery < time.Millisecond:
+		return usagef("--point-every must be at least 1ms")
+	case r.KeyFile == "" && r.RecipientsFile != "":
+		return usagef("a daemon must be able to read its replica: add --replica-key or %s to the recipients", launch.KeyVariable)
+	case r.Retain == nil:
+		r.Retain, err = connect.RetentionFromEnv()
+	}
+	return err
 }
 
 func completeReplica(opts *daemon.Options) error {
@@ -75,6 +112,9 @@ func completeReplica(opts *daemon.Options) error {
 		r.Location = strings.TrimSpace(os.Getenv(launch.ReplicaVariable))
 	} else if _, err := replica.ParseLocation(r.Location); err != nil {
 		return usageError{err}
+	}
+	if err := completeKeeping(r); err != nil {
+		return err
 	}
 	switch {
 	case r.Lease < replica.MinLease:
@@ -98,9 +138,31 @@ func bucketRows(b *api.Bucket) (rows [][]string) {
 	if b == nil {
 		return nil
 	}
-	rows = [][]string{{"replica", cell(rawtext.String(b.URL))}}
+	about := cell(rawtext.String(b.URL))
+	if b.KeyFile != "" {
+		about += ", encrypted"
+	}
+	if b.RetainMS != nil && *b.RetainMS > 0 {
+		about += fmt.Sprintf(", with points for %v", time.Duration(*b.RetainMS)*time.Millisecond)
+	}
+	rows = append([][]string{{"replica", about}}, backfillRows(b.Backfill)...)
 	for _, path := range b.Unsent {
 		rows = append(rows, []string{"unsent", cell(path) + " (export what you need from it, and then delete it)"})
+	}
+	return rows
+}
+
+func backfillRows(b *api.Backfill) (rows [][]string) {
+	if b == nil {
+		return nil
+	}
+	progress := fmt.Sprintf("%d of %s from before the replica", b.Sent, count(int64(b.Total), "workspace"))
+	if b.Running {
+		progress += ", so far"
+	}
+	rows = [][]string{{"sent", progress}}
+	for _, failure := range b.Failures {
+		rows = append(rows, []string{"not sent", cell(rawtext.String(failure.Name)) + ": " + cell(failure.Error)})
 	}
 	return rows
 }

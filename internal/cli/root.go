@@ -109,7 +109,7 @@ conflicts. 'durafs run' and 'durafs exec' pass on the status of what they ran.`,
 		{"Sandboxes", []*cobra.Command{a.mirrorCommand(), a.syncCommand()}},
 		{"History", []*cobra.Command{a.snapshotCommand(), a.forkCommand(), a.logCommand(), a.checkpointsCommand(), a.diffCommand(), a.restoreCommand(), a.mergeCommand(), a.undeleteCommand()}},
 		{"Running code", []*cobra.Command{a.execCommand(), a.runsCommand(), a.attachCommand(), a.killCommand(), a.backendsCommand()}},
-		{"Workspaces", []*cobra.Command{a.createCommand(), a.listCommand(), a.statusCommand(), a.labelCommand(), a.ttlCommand(), a.eventsCommand(), a.quotaCommand(), a.checkCommand(), a.gcCommand(), a.flushCommand(), a.backupCommand(), a.deleteCommand(), a.purgeCommand()}},
+		{"Workspaces", []*cobra.Command{a.createCommand(), a.listCommand(), a.statusCommand(), a.labelCommand(), a.ttlCommand(), a.eventsCommand(), a.quotaCommand(), a.checkCommand(), a.gcCommand(), a.flushCommand(), a.pointsCommand(), a.recoverCommand(), a.backupCommand(), a.deleteCommand(), a.purgeCommand()}},
 		{"Daemon", []*cobra.Command{a.serveCommand(), a.stopCommand(), a.tokenCommand(), a.doctorCommand()}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title + ":"})

@@ -41,32 +41,3 @@ all deleted first, so that nothing that came before can be undone.`,
 	cmd.Flags().BoolVar(&checkpoints, "checkpoints", false, "delete all checkpoints first")
 	return cmd
 }
-
-func (a *app) backupCommand() *cobra.Command {
-	return a.addJSONFlag(&cobra.Command{
-		Use:   "backup WS FILE",
-		Short: "Copy a workspace to a new file",
-		Long: `Copy a whole workspace, as it is at one instant, to FILE, which must not exist
-yet. This works while the workspace is mounted. The copy is a workspace itself:
-if its name ends in .db, any command takes it as WS.`,
-		Example: `  durafs backup demo demo-backup.db
-  durafs fs ls demo-backup.db`,
-		Args:              arguments,
-		ValidArgsFunction: a.complete(a.workspaceNames, hostFiles),
-		RunE: a.onWorkspace(func(ctx context.Context, ws client.Workspace, args []string) error {
-			path, err := a.absolute(args[0])
-			if err != nil {
-				return err
-			}
-			copied, err := ws.Backup(ctx, path)
-			if err != nil {
-				return err
-			}
-			if a.json {
-				return a.printJSON(copied)
-			}
-			a.printf("backed up to %s (%s)\n", a.name(copied.Path), size(copied.FileBytes))
-			return nil
-		}),
-	})
-}

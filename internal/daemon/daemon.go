@@ -65,13 +65,7 @@ func newDaemon(h home.Dir, opts Options, bucket *workspaces.Bucket, fuse mounts.
 	d.mirrors = mirrors.New(h, host, d.workspaces, d.mounts, d.log)
 	d.projects = projects.New(h, d.workspaces, d.log)
 	d.keepTenants(bucket)
-	var secrets []string
-	if opts.Remote.KeyFile != "" {
-		secrets = append(secrets, opts.Remote.KeyFile)
-	}
-	if file := opts.Remote.Browsers.ShareKeyFile; file != "" {
-		secrets = append(secrets, file)
-	}
+	secrets := slices.DeleteFunc([]string{opts.Remote.KeyFile, opts.Remote.Browsers.ShareKeyFile, opts.Replica.KeyFile}, func(path string) bool { return path == "" })
 	err := d.startSharing()
 	if err != nil {
 		return nil, err
@@ -87,5 +81,6 @@ func (d *daemon) restore(ctx context.Context) (warnings []string) {
 	warnings = slices.Concat(d.mounts.Restore(ctx), d.mirrors.Restore(ctx, d.runs), d.projects.Restore(ctx))
 	d.runs.ClearSites(ctx)
 	d.workspaces.SendLeftovers(ctx)
+	go d.workspaces.ExpirePoints(ctx)
 	return warnings
 }

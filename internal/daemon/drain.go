@@ -56,6 +56,7 @@ func (d *daemon) stopFor(ctx context.Context, sig os.Signal, signals <-chan os.S
 
 	d.log.Info("draining", "delay", limits.Delay, "timeout", limits.Timeout)
 	d.drain.Announce()
+	d.workspaces.HaltBackfill()
 	d.pause(patience, limits.Delay)
 	d.handOverAll(patience)
 	conflicts, err := d.Stop(ctx, true)

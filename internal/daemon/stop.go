@@ -24,6 +24,12 @@ func (d *daemon) Stop(ctx context.Context, force bool) ([]api.SyncConflict, erro
 	if d.hasStopped() {
 		return nil, d.unpushed
 	}
+	d.workspaces.HaltBackfill()
+	defer func() {
+		if !d.hasStopped() {
+			d.workspaces.ResumeBackfill(ctx)
+		}
+	}()
 	// Before anything is unmounted: on a full disk, a mount is a way to make room.
 	if err := d.workspaces.SyncAll(ctx); err != nil {
 		return nil, unsaved(err)

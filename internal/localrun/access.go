@@ -50,6 +50,8 @@ type access struct {
 	settings Settings
 	// repository is git's folder, if that lies outside the project's.
 	repository string
+	// replicaKey is the file with which the daemon encrypts, if it does.
+	replicaKey string
 	// links has the targets of the agents' settings that are symlinks, by their paths.
 	links map[string]string
 	// slot is the folder of this run's layers, and is locked while it is open.
@@ -72,6 +74,13 @@ func (a *access) ownFolders() []string {
 	return slices.CompactFunc(folders, places.Overlap)
 }
 
+func (a *access) secrets() []string {
+	if a.replicaKey == "" {
+		return a.user.secrets()
+	}
+	return append(a.user.secrets(), a.replicaKey)
+}
+
 // check refuses the settings that would undo what a run is for.
 func (a *access) check() error {
 	for _, path := range slices.Concat(a.settings.AllowRead, a.settings.AllowWrite) {
@@ -85,7 +94,7 @@ func (a *access) check() error {
 		if places.Overlap(path, a.project.Folder) || a.repository != "" && places.Overlap(path, a.repository) {
 			return fmt.Errorf("to allow writes to %s would let the command change the real folder or its repository: name a path beside those", path)
 		}
-		for _, hidden := range append(a.ownFolders(), a.user.secrets()...) {
+		for _, hidden := range append(a.ownFolders(), a.secrets()...) {
 			if hidden = realPath(hidden); hidden != path && places.Within(hidden, path) && exists(hidden) {
 				return fmt.Errorf("%s holds %s, which a command must not reach: allow writes to a narrower path", path, hidden)
 			}
@@ -107,7 +116,7 @@ func (a *access) grant(g native.Grant) {
 
 // complete comes once the site exists. The caller must then call release.
 func (a *access) complete() error {
-	a.Hidden, a.Closed = a.user.secrets(), a.ownFolders()
+	a.Hidden, a.Closed = a.secrets(), a.ownFolders()
 	a.Env = slices.DeleteFunc(os.Environ(), func(pair string) bool {
 		name, value, _ := strings.Cut(pair, "=")
 		return leadsOut(name) && !slices.Contains(a.settings.AllowRead, realPath(value)) && !slices.Contains(a.settings.AllowWrite, realPath(value))

@@ -77,11 +77,17 @@ type run struct {
 // Run carries out a request with the home's daemon. When it returns, the command's work is in the branch.
 func Run(ctx context.Context, daemon *client.Client, request Request) (Result, error) {
 	r := &run{Request: request, daemon: daemon, ended: make(chan struct{})}
+	status, err := daemon.Status(ctx)
+	if err != nil {
+		return Result{}, err
+	} else if status.Replica != nil {
+		r.replicaKey = string(status.Replica.KeyFile)
+	}
 	if err := r.prepare(); err != nil {
 		return Result{}, err
 	}
 	defer r.release()
-	err := daemon.RunInProject(ctx, api.ProjectRun{
+	err = daemon.RunInProject(ctx, api.ProjectRun{
 		Folder: rawtext.String(r.project.Folder), Branch: r.Branch, Command: rawtext.String(r.Source), PID: os.Getpid(),
 		Confinement: api.Confinement{Name: r.box.Name, Gaps: r.box.Gaps},
 	}, func(e api.ProjectEvent) error { return r.handle(ctx, e) })

@@ -27,7 +27,7 @@ func (u user) secrets() (paths []string) {
 		}
 	}
 	for name := range strings.FieldsSeq(`GNUPGHOME PASSWORD_STORE_DIR XAUTHORITY AWS_SHARED_CREDENTIALS_FILE AWS_WEB_IDENTITY_TOKEN_FILE
-		GOOGLE_APPLICATION_CREDENTIALS CLOUDSDK_CONFIG AZURE_CONFIG_DIR KUBECONFIG DOCKER_CONFIG GH_CONFIG_DIR`) {
+		GOOGLE_APPLICATION_CREDENTIALS CLOUDSDK_CONFIG AZURE_CONFIG_DIR KUBECONFIG DOCKER_CONFIG GH_CONFIG_DIR DURAFS_REPLICA_KEY`) {
 		for _, path := range filepath.SplitList(os.Getenv(name)) {
 			if filepath.IsAbs(path) && filepath.Clean(path) != u.home {
 				paths = append(paths, path)

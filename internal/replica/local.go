@@ -135,6 +135,28 @@ func (s *Store) LeftOpen(path string) bool {
 	return c.tag.Location == s.String() && c.tag.Closed == nil
 }
 
+// HasCopy says whether the file at path has been replicated here.
+func (s *Store) HasCopy(path string) bool {
+	c, _ := inspect(path)
+	return c.tag.Location == s.String()
+}
+
+// Adoptable fails for a closed file that is not to be sent unasked: one that is no workspace, and a copy from
+// another replica, which may be outdated, and which a daemon with a mistyped prefix must not part from that.
+func Adoptable(path string) error {
+	c, err := inspect(path)
+	if err != nil {
+		return err
+	} else if c.tag.Location != "" {
+		return fmt.Errorf("it is a copy from %s: if that copy is current, 'durafs flush' moves it to this replica", c.tag.Location)
+	}
+	ws, err := openAsFound(path)
+	if err != nil {
+		return err
+	}
+	return ws.Close()
+}
+
 // RefuseCopy fails if the file at path is a copy of a replicated workspace. Changes made
 // to that without the lease would part it from the bucket.
 func RefuseCopy(path string) error {

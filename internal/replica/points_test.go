@@ -62,7 +62,7 @@ func TestEveryPointOutlastsSweepsCrashesAndOtherDaemons(t *testing.T) {
 	for term := range 4 {
 		o := machines[term%2].takeOver()
 		for step := range 3 {
-			o.write(fmt.Sprint(rng.IntN(2)), noise(10*term+step, 1+rng.IntN(8*maxInline)))
+			o.write(fmt.Sprint(rng.IntN(2)), noise(10*term+step, 1+rng.IntN(3*maxInline)))
 			past.note(o)
 			equal(t, "a sweep succeeds", o.sweeper.sweep(t.Context()), true)
 		}
@@ -81,11 +81,12 @@ func TestExpiredPointsGoWithWhatOnlyTheyNeed(t *testing.T) {
 	m, past := newMachine(t, b, "one", longLease).retaining(time.Hour), history{}
 	o := m.open()
 	for i := range 8 {
-		o.write("f", noise(i, packSize))
+		o.write("f", noise(i, 2*maxInline))
 		_, err := o.GC(t.Context())
 		must(t, err)
 		past.note(o)
 	}
+	equal(t, "a sweep succeeds", o.sweeper.sweep(t.Context()), true)
 	points := m.points()
 	middle := points[len(points)/2]
 	_, before := b.Keys("p/data/")
@@ -94,7 +95,7 @@ func TestExpiredPointsGoWithWhatOnlyTheyNeed(t *testing.T) {
 	k.retention = time.Since(middle.Time)
 	equal(t, "a sweep succeeds", o.sweeper.sweep(t.Context()), true)
 	left := m.points()
-	if _, after := b.Keys("p/data/"); left[0].Time.Before(middle.Time) || len(left) < 2 || after > before-packSize {
+	if _, after := b.Keys("p/data/"); left[0].Time.Before(middle.Time) || len(left) < 2 || after > before-2*maxInline {
 		t.Errorf("%d points of %d are left, with %d bytes of %d", len(left), len(points), after, before)
 	}
 	past.verify(m)

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"testing"
 	"testing/fstest"
+	"time"
 
 	"github.com/durafs/durafs/internal/replica/fakebucket"
 	"github.com/durafs/durafs/internal/testenv"
@@ -24,6 +25,9 @@ func TestStoredFormatsOpen(t *testing.T) {
 	testenv.Samples{Newest: format, Record: *recordFormat, Make: makeSample}.Each(t, func(t *testing.T, dir string) {
 		m := newMachine(t, bucketIn(t, dir), "later", longLease)
 		equal(t, "the restored file's checksum", m.restoredSum(), string(readIn(t, dir, "sha256")))
+		if oldest, err := os.ReadFile(filepath.Join(dir, "oldest-point")); err == nil { // format 1 has none
+			equal(t, "the oldest point", m.contentsOf(m.points()[0]), string(oldest))
+		}
 		_, err := m.tryOpen(false)
 		fails(t, err, nil, "owned by last")
 
@@ -71,7 +75,7 @@ func (m *machine) restoredSum() string {
 // makeSample stores one of everything, under an owner that died. A format that adds something adds it here.
 func makeSample(t *testing.T, dir string) {
 	b := fakebucket.New()
-	first, last := newMachine(t, b, "first", shortLease), newMachine(t, b, "last", longLease)
+	first, last := newMachine(t, b, "first", shortLease), newMachine(t, b, "last", longLease).retaining(time.Hour)
 	stored := func() (state, *table) {
 		seen, err := last.readHead(t.Context(), name)
 		must(t, err)
@@ -110,6 +114,7 @@ func makeSample(t *testing.T, dir string) {
 		t.Fatalf("it has the index %q, %d packs, %d inline pages and %d blank ones", s.Index, len(table.packs), len(table.tail), blank)
 	}
 	sample["sha256"] = &fstest.MapFile{Data: []byte(last.restoredSum())}
+	sample["oldest-point"] = &fstest.MapFile{Data: []byte(last.contentsOf(last.points()[0]))}
 	addBucket(sample, b)
 	must(t, os.CopyFS(dir, sample))
 }

@@ -18,7 +18,7 @@ const retryFor = 45 * time.Second
 // failover sends what is addressed to the first of some servers to one that takes it.
 //
 // It repeats a request that has done nothing: a GET, one that reached no server, and one that was refused
-// with 503 and Retry-After. Anything else may have been done.
+// with Retry-After. Anything else may have been done.
 type failover struct {
 	*http.Transport
 	servers api.Servers
@@ -33,15 +33,19 @@ func (f *failover) RoundTrip(r *http.Request) (*http.Response, error) {
 	for tries := 1; ; tries++ {
 		at := f.at.Load()
 		answer, err := f.sendTo(at, r, body)
-		wait, refused := retryAfter(answer)
+		wait, refused := retryAfter(r, answer)
 		if !refused && (err == nil || errors.Is(context.Cause(r.Context()), context.Canceled)) {
 			return answer, err
 		}
-		f.at.CompareAndSwap(at, (at+1)%int32(len(f.servers)))
+		// A tenant's limit is waited out where it was met.
+		limited := refused && answer.StatusCode == http.StatusTooManyRequests
+		if !limited {
+			f.at.CompareAndSwap(at, (at+1)%int32(len(f.servers)))
+		}
 		if refused {
 			pause = wait
 		}
-		safe, askedAll := refused || r.Method == http.MethodGet || api.NeverSent(err), tries%len(f.servers) == 0
+		safe, askedAll := refused || r.Method == http.MethodGet || api.NeverSent(err), limited || tries%len(f.servers) == 0
 		hopeless := askedAll && (pause == 0 || time.Until(giveUp) < pause)
 		if !safe || hopeless || r.Context().Err() != nil || !body.Rewind() {
 			return answer, err
@@ -72,8 +76,13 @@ func (f *failover) sendTo(server int32, r *http.Request, body *api.Resendable) (
 }
 
 // retryAfter reads the refusal of a server that has done nothing, and asks to be tried again.
-func retryAfter(answer *http.Response) (wait time.Duration, refused bool) {
-	if answer == nil || answer.StatusCode != http.StatusServiceUnavailable {
+// A run that is past a limit is left refused, since runs are not queued.
+func retryAfter(r *http.Request, answer *http.Response) (wait time.Duration, refused bool) {
+	if answer == nil {
+		return 0, false
+	}
+	limited := answer.StatusCode == http.StatusTooManyRequests && !strings.HasSuffix(r.URL.Path, "/exec")
+	if !limited && answer.StatusCode != http.StatusServiceUnavailable {
 		return 0, false
 	}
 	const least = 100 * time.Millisecond

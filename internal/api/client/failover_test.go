@@ -31,9 +31,13 @@ func TestOnlyWhatHasDoneNothingIsSentAgain(t *testing.T) {
 		"a long body that was not asked for": {refuse("0", false), 1 << 20, true},
 		"a short body that was read":         {refuse("Sun, 06 Nov 1994 08:49:37 GMT", true), 1000, true},
 		"a long body that was read":          {refuse("0", true), 1 << 20, false},
-		"no Retry-After":                     {refuse("", false), 1000, false},
-		"a wait of an hour":                  {refuse("3600", false), 1000, false},
-		"no answer":                          {func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }, 1000, false},
+		"a limit": {func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("Retry-After", "0")
+			w.WriteHeader(http.StatusTooManyRequests)
+		}, 1000, true},
+		"no Retry-After":    {refuse("", false), 1000, false},
+		"a wait of an hour": {refuse("3600", false), 1000, false},
+		"no answer":         {func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }, 1000, false},
 	} {
 		t.Run(name, func(t *testing.T) {
 			content := string(expect.Noise(1, c.size))

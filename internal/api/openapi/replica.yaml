@@ -29,8 +29,46 @@ paths:
           description: Lines of progress. The last has the report, and any damage.
           content: {application/x-ndjson: {schema: {type: array, items: {$ref: "#/components/schemas/ReplicaCheckLine"}}}}
         default: {$ref: "#/components/responses/Error"}
+  /v1/workspaces/{ws}/points:
+    parameters: [{$ref: "#/components/parameters/ws"}]
+    get:
+      operationId: listPoints
+      summary: The moments to which a workspace can be recovered from the bucket, oldest first. The workspace may be deleted.
+      parameters: [{$ref: "#/components/parameters/limit"}, {$ref: "#/components/parameters/cursor"}]
+      responses:
+        "200":
+          description: Done.
+          content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/Point"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/workspaces/{ws}/recover:
+    parameters: [{$ref: "#/components/parameters/ws"}]
+    post:
+      operationId: recover
+      summary: Make a new workspace from a point, and leave this one as it is. The token must be able to create the new one.
+      parameters:
+        - {name: at, in: query, schema: {type: string, format: date-time}, description: "The point is the last that is no later. By default it is the last of all."}
+        - {name: as, in: query, schema: {type: string}, description: "The new workspace, which must not exist. By default it is WS-DATE, with the point's time."}
+        - {$ref: "#/components/parameters/replicated"}
+      responses:
+        "200":
+          description: Done.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Recovered"}}}
+        default: {$ref: "#/components/responses/Error"}
 components:
   schemas:
+    Point:
+      type: object
+      required: [time, rev, deleted]
+      properties:
+        time: {type: string, format: date-time}
+        rev: {type: integer, format: int64}
+        deleted: {type: boolean, description: "It is of a workspace which had this name, and was deleted."}
+    Recovered:
+      type: object
+      required: [workspace, point]
+      properties:
+        workspace: {type: string}
+        point: {$ref: "#/components/schemas/Point"}
     Replication:
       type: object
       required: [state, lag_ms]

@@ -134,7 +134,7 @@ func (d *Drain) count(r route) (done func()) {
 // enter waits out a handover, and returns nil if the route is not to be served here.
 func (d *Drain) enter(ctx context.Context, name string, r route) (leave func()) {
 	// The calls of an agent's tool come in one by one, and each may be forwarded.
-	if r.ignoresDrain() || strings.HasSuffix(r.pattern, "/mcp") {
+	if r.ignoresDrain() || r.endsIn("/mcp") {
 		return func() {}
 	}
 	d.mu.Lock()
@@ -173,13 +173,11 @@ func (r route) ignoresDrain() bool {
 
 // isEndless is true of the routes that wait for news. No drain waits for them: they are sent away, and can resume.
 func (r route) isEndless() bool {
-	return slices.ContainsFunc([]string{"/changes", "/events", "/sync/wait", "/offers/{backend}"}, func(end string) bool {
-		return strings.HasSuffix(r.pattern, end)
-	})
+	return r.endsIn("/changes", "/events", "/sync/wait", "/offers/{backend}")
 }
 
 // startsRun is true of a route whose work could outlast any drain.
-func (r route) startsRun() bool { return strings.HasSuffix(r.pattern, "/exec") }
+func (r route) startsRun() bool { return r.endsIn("/exec") }
 
 // errDraining tells the client that nothing was done, and when to try again.
 func (c *call) errDraining() error {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/durafs/durafs/internal/api"
@@ -77,7 +78,7 @@ func (c *call) serveHere(drain *Drain, r route, ref api.Ref) (moved bool, err er
 // forwardingOf returns nil for a call that must be served here.
 func (c *call) forwardingOf(service Service, r route, ref api.Ref) *forwarding {
 	fleet, ok := service.(Fleet)
-	if !ok || ref.Name == "" || r.needs == tokens.Host || strings.HasSuffix(r.pattern, "/locate") || c.r.Header.Get(forwardedHeader) != "" {
+	if !ok || ref.Name == "" || r.needs == tokens.Host || r.needsNoLease() || c.r.Header.Get(forwardedHeader) != "" {
 		return nil
 	}
 	f := &forwarding{call: c, fleet: fleet, route: r, ref: ref, authorization: c.r.Header.Get("Authorization")}
@@ -121,8 +122,15 @@ func (f *forwarding) follow(drain *Drain) (err error) {
 func (f *forwarding) addressOf(owner replica.Owner, open bool) *url.URL {
 	to, err := api.ParseServer(owner.URL)
 	// Another daemon's flush would vouch for changes that were left behind here.
-	if err != nil || f.fleet.ServesTLS() && to[0].Scheme != "https" || open && strings.HasSuffix(f.route.pattern, "/flush") {
+	if err != nil || f.fleet.ServesTLS() && to[0].Scheme != "https" || open && f.route.endsIn("/flush") {
 		return nil
 	}
 	return to[0]
+}
+
+// needsNoLease is true of the routes that any daemon can serve.
+func (r route) needsNoLease() bool { return r.endsIn("/locate", "/points", "/recover") }
+
+func (r route) endsIn(ends ...string) bool {
+	return slices.ContainsFunc(ends, func(end string) bool { return strings.HasSuffix(r.pattern, end) })
 }

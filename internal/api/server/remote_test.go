@@ -195,6 +195,7 @@ func walkThrough() [][3]string {
 		{"POST " + ws + "/create", "from=demo&label=a=b&label=c=&quota=4194304&ttl=7d&umask=022"}, {"PUT " + ws + "/ttl", "ttl=90m"},
 		{"PATCH " + ws + "/labels", "", `{"a": "b", "c": null}`}, {"GET /v1/trash"}, {"POST /v1/trash/{ws}/undelete", "id=new&as=demo"}, {"DELETE /v1/trash/{ws}", "id=new"},
 		{"POST " + ws + "/replica/check"}, {"POST " + ws + "/replica/mend"},
+		{"GET " + ws + "/points", "limit=9"}, {"POST " + ws + "/recover", "at=2026-01-31T09:30:00Z&as=demo"},
 		{"POST " + ws + "/check"}, {"POST " + ws + "/gc"}, {"POST " + ws + "/flush"}, {"GET " + ws + "/quota"}, {"GET " + ws + "/locate"}, {"GET " + ws}, {"DELETE " + ws},
 	}
 }

@@ -36,6 +36,7 @@ func routes() []route {
 		workspaceRoutes(),
 		lifecycleRoutes(),
 		replicaRoutes(),
+		archiveRoutes(),
 		historyRoutes(),
 		fileRoutes(),
 		shareRoutes(),

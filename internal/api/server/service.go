@@ -29,6 +29,7 @@ type Service interface {
 	Sharing
 	Events
 	Tenants
+	Archives
 }
 
 // Process is the daemon as a whole.
@@ -118,10 +119,11 @@ type areas struct {
 	events     Events
 	projects   Projects // nil for a token
 	tenants    Tenants
+	archives   Archives
 }
 
 func areasOf(s Service) areas {
-	return areas{process: s, workspaces: s, mounts: s, exports: s, mirrors: s, runs: s, lifecycles: s, events: s, projects: s, tenants: s}
+	return areas{process: s, workspaces: s, mounts: s, exports: s, mirrors: s, runs: s, lifecycles: s, events: s, projects: s, tenants: s, archives: s}
 }
 
 // Visit is a tree, as those who follow its changes need it.

@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strconv"
+	"strings"
 	"sync"
 	"syscall"
 
@@ -19,6 +21,13 @@ const BackgroundFlag = "background"
 
 // ReplicaVariable names the environment variable that turns replication on. A daemon has that of the command that started it.
 const ReplicaVariable = "DURAFS_REPLICA"
+
+// The variables with the replica's other settings.
+const (
+	RetainVariable     = "DURAFS_RETAIN"
+	KeyVariable        = "DURAFS_REPLICA_KEY"
+	RecipientsVariable = "DURAFS_REPLICA_RECIPIENTS"
+)
 
 // spawn starts a daemon, and returns once it has recovered and is listening.
 func spawn(ctx context.Context, h home.Dir, warn func(string)) error {
@@ -41,6 +50,13 @@ func spawn(ctx context.Context, h home.Dir, warn func(string)) error {
 	cmd := exec.Command(program, "serve", "--"+BackgroundFlag)
 	cmd.Dir = "/"
 	cmd.Env = append(cmd.Environ(), home.Variable+"="+string(h))
+	for _, name := range []string{KeyVariable, RecipientsVariable} { // since the daemon has another working folder
+		if path := strings.TrimSpace(os.Getenv(name)); path != "" {
+			if path, err := filepath.Abs(path); err == nil {
+				cmd.Env = append(cmd.Env, name+"="+path)
+			}
+		}
+	}
 	cmd.Stdout, cmd.Stderr = log, log
 	cmd.ExtraFiles = []*os.File{reportsIn}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}

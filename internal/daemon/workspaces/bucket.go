@@ -8,14 +8,15 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	"log/slog"
 	"os"
 	"path/filepath"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
+	"github.com/durafs/durafs/internal/agekeys"
 	"github.com/durafs/durafs/internal/api"
 	"github.com/durafs/durafs/internal/daemon/home"
 	"github.com/durafs/durafs/internal/durable"
@@ -33,12 +34,19 @@ type Replica struct {
 	// Advertise is the URL at which other daemons reach this one, if they can.
 	Advertise string
 	Lease     time.Duration
+	// Retain and PointEvery are those of replica.Options.
+	Retain     *time.Duration
+	PointEvery time.Duration
+	// KeyFile, an absolute path, turns on encryption. RecipientsFile has further public keys.
+	KeyFile, RecipientsFile string
 }
 
 // Bucket has the replicas of a home's workspaces. Other daemons may share it.
 type Bucket struct {
-	store  *replica.Store
-	owners sync.Map // the name of a workspace, to the replica.Owner that was just seen
+	store    *replica.Store
+	owners   sync.Map // the name of a workspace, to the replica.Owner that was just seen
+	settings Replica
+	backfill atomic.Pointer[backfill]
 }
 
 // Connect returns the bucket, or nil if there is to be none. Its keys come from getenv.
@@ -55,14 +63,20 @@ func Connect(ctx context.Context, h home.Dir, to Replica, getenv func(string) st
 		return nil, err
 	}
 	self.URL = to.Advertise
+	var ring *agekeys.Ring
+	if to.KeyFile != "" {
+		if ring, err = agekeys.Load(to.KeyFile, to.RecipientsFile); err != nil {
+			return nil, fmt.Errorf("cannot encrypt the replica: %w", err)
+		}
+	}
 	store, err := replica.Connect(ctx, at, replica.Options{
 		Self: self, Lease: cmp.Or(to.Lease, replica.DefaultLease), Unsent: filepath.Join(string(h), "unsent"),
-		Getenv: getenv, Logger: log,
+		Retain: to.Retain, PointEvery: to.PointEvery, Ring: ring, Getenv: getenv, Logger: log,
 	})
 	if err != nil {
 		return nil, fmt.Errorf("cannot replicate to %s: %w", at, err)
 	}
-	return &Bucket{store: store}, nil
+	return &Bucket{store: store, settings: to}, nil
 }
 
 // identityOf tells a copy of a home from the home itself by its host and its path.
@@ -97,10 +111,15 @@ func (r *Registry) DescribeBucket() *api.Bucket {
 		return nil
 	}
 	t := r.bucket.store.Traffic()
-	return &api.Bucket{
+	b := &api.Bucket{
 		URL: r.bucket.store.String(), Unsent: rawtext.Strings(r.bucket.store.Unsent()), SentBytes: t.SentBytes,
 		Requests: map[string]int64{"put": t.Puts, "get": t.Gets, "list": t.Lists, "delete": t.Deletes},
+		Backfill: r.backfill().describe(), KeyFile: rawtext.String(r.bucket.settings.KeyFile),
 	}
+	if retain := r.bucket.settings.Retain; retain != nil {
+		b.RetainMS = new(retain.Milliseconds())
+	}
+	return b
 }
 
 // addReplicated completes a list of the home's workspaces with the bucket's.
@@ -178,40 +197,16 @@ func (b *Bucket) rival(ctx context.Context, name string) replica.Owner {
 	return owned.Owner
 }
 
-// SendLeftovers starts to send what the last daemon left unsent, which nobody may ask for again on this machine.
-func (r *Registry) SendLeftovers(ctx context.Context) {
-	if r.bucket != nil {
-		r.leftovers.Go(func() { r.sendLeftovers(ctx) })
-	}
-}
-
-// sendLeftovers takes one workspace at a time, since each is read whole.
-func (r *Registry) sendLeftovers(ctx context.Context) {
-	entries, _ := os.ReadDir(string(r.home)) // it has just been written to
-	for _, entry := range entries {
-		path := filepath.Join(string(r.home), entry.Name())
-		if r.replicaName(path) == "" || entry.Type() != 0 || !r.bucket.store.LeftOpen(path) || r.Refusal() != nil {
-			continue
+// ExpirePoints keeps removing the deleted workspaces whose retention is over, until ctx ends.
+func (r *Registry) ExpirePoints(ctx context.Context) {
+	for tick := time.Tick(time.Hour); r.bucket != nil; {
+		if err := r.bucket.store.ExpireDeleted(ctx); err != nil {
+			r.log.Warn("cannot remove the points of deleted workspaces, and will try again", "error", err)
 		}
-		err := r.send(ctx, path)
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			r.log.Warn("cannot send what the last daemon may have left unsent, until the workspace is used", "workspace", path, "error", err)
-		}
-		if errors.Is(err, replica.ErrUnavailable) {
-			return // a stop may be waiting
+		select {
+		case <-ctx.Done():
+			return
+		case <-tick:
 		}
 	}
-}
-
-func (r *Registry) send(ctx context.Context, path string) error {
-	hold, err := r.acquire(ctx, path, false)
-	if err != nil {
-		return err
-	}
-	err = hold.Replica.Flush(ctx)
-	hold.Release()
-	if err != nil {
-		return err
-	}
-	return r.CloseIfUnused(ctx, path, 0)
 }

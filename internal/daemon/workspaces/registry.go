@@ -33,7 +33,7 @@ type Registry struct {
 	gates  gates
 	room   *room
 	life   *lifecycle
-	// leftovers runs sendLeftovers.
+	// leftovers runs what SendLeftovers starts.
 	leftovers sync.WaitGroup
 
 	mu       sync.Mutex       // never held across I/O

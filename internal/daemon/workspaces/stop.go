@@ -25,7 +25,7 @@ func (r *Registry) Refuse(refusing bool) {
 func (r *Registry) RefuseIfEmpty(also func() bool) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.refusing || len(r.slots) > 0 || !also() {
+	if r.refusing || len(r.slots) > 0 || r.backfill().isRunning() || !also() {
 		return false
 	}
 	r.refusing = true

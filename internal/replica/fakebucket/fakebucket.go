@@ -134,7 +134,7 @@ func (d *Door) Env() []string {
 // Isolate returns an environment in which durafs has no real bucket, and looks for no real keys or role.
 func Isolate(env []string) []string {
 	env = slices.DeleteFunc(slices.Clone(env), func(v string) bool {
-		return strings.HasPrefix(v, "AWS_") || strings.HasPrefix(v, "DURAFS_REPLICA=")
+		return strings.HasPrefix(v, "AWS_") || strings.HasPrefix(v, "DURAFS_REPLICA") || strings.HasPrefix(v, "DURAFS_RETAIN=")
 	})
 	return append(env, "AWS_EC2_METADATA_DISABLED=true", "AWS_SHARED_CREDENTIALS_FILE="+os.DevNull)
 }
