@@ -92,6 +92,7 @@ func join(ctx context.Context, d *target.Daemon, server target.Server, name, lim
 	if err != nil {
 		return client.Workspace{}, err
 	}
+	c.NeverWait()
 	ws := c.Workspace(api.Ref{Name: name})
 	return ws, write(ctx, ws, 0)
 }

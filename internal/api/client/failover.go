@@ -23,12 +23,21 @@ type failover struct {
 	*http.Transport
 	servers api.Servers
 	at      atomic.Int32
+	// retryFor is 0 for a client that never waits.
+	retryFor time.Duration
+}
+
+// NeverWait makes a client return a refusal that it would otherwise wait out. It comes before the first call.
+func (c *Client) NeverWait() {
+	if f, ok := c.http.Transport.(*failover); ok {
+		f.retryFor = 0
+	}
 }
 
 // RoundTrip asks each server in turn. If one of them has named a time, it waits so long and asks again.
 func (f *failover) RoundTrip(r *http.Request) (*http.Response, error) {
 	body := api.NewResendable(r.Body, r.ContentLength)
-	giveUp := time.Now().Add(retryFor)
+	giveUp := time.Now().Add(f.retryFor)
 	var pause time.Duration
 	for tries := 1; ; tries++ {
 		at := f.at.Load()

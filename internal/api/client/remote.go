@@ -47,7 +47,7 @@ func NewRemote(server string, access api.Access) (*Client, error) {
 	// Following a redirect would turn a change into a GET, which then succeeds.
 	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	transport.ExpectContinueTimeout = api.ContinueWait
-	client := &http.Client{Transport: &failover{Transport: transport, servers: servers}, CheckRedirect: stay}
+	client := &http.Client{Transport: &failover{Transport: transport, servers: servers, retryFor: retryFor}, CheckRedirect: stay}
 	return &Client{http: client, base: servers[0].JoinPath("v1").String(), token: access.Token, patience: usualPatience()}, nil
 }
 

@@ -141,6 +141,11 @@ func (r *Registry) sendFirstCopy(ctx context.Context, pass *backfill, path strin
 }
 
 func (r *Registry) send(ctx context.Context, path string) error {
+	leave, err := r.Enter(ctx, path) // so that a delete waits, and does not fail for a user that nobody knows of
+	if err != nil {
+		return err
+	}
+	defer leave()
 	hold, err := r.acquire(ctx, path, false)
 	if err != nil {
 		return err
