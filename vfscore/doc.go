@@ -124,6 +124,8 @@
 //	quota.go            the quota
 //	margin.go           which changes a full disk or quota still takes
 //	rest.go             what is written when a workspace closes, or rests
+//	annotation.go       the bytes that an owner keeps with a workspace
+//	clone.go            making a new workspace from the file of another
 //	gc.go               freeing blobs, and shrinking the file
 //	fold.go             freeing layers
 //

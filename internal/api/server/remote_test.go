@@ -92,7 +92,7 @@ func (s oneWorkspace) Exec(_ context.Context, ref api.Ref, _ bool, config runner
 	if err != nil {
 		return nil, err
 	}
-	return s.runner.Start(config, runner.Target{Workspace: s.ws, Ref: ref.Tree, Tree: tree, Release: func() {}, Abandon: func() {}}, r)
+	return s.runner.Start(config, runner.Target{Workspace: s.ws, Ref: ref.Tree, Tree: tree, Release: func() {}}, r)
 }
 
 func (oneWorkspace) Offer(api.Ref, string, func(runner.Spec) error) (func(*websocket.Conn), error) {
