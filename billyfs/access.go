@@ -43,7 +43,7 @@ func (v Inodes) Granted(a vfscore.Attr) Access {
 	case v.inGroup(a.GID):
 		granted >>= 3
 	}
-	if v.readOnly {
+	if v.readOnly || a.Attached {
 		granted &^= AccessWrite
 	}
 	return granted & 0o7
@@ -61,7 +61,7 @@ func (v Inodes) inGroup(gid uint32) bool {
 // need checks the caller's access to a node.
 func (v Inodes) need(a vfscore.Attr, want Access) error {
 	switch {
-	case v.readOnly && want&AccessWrite != 0:
+	case (v.readOnly || a.Attached) && want&AccessWrite != 0:
 		return vfscore.ErrReadOnly
 	case v.Granted(a)&want != want:
 		return fs.ErrPermission

@@ -83,7 +83,7 @@ func (rc *reconciler) remove(r *record) error {
 		rc.exact = false
 		return nil
 	}
-	free := treepath.VersionOf(held).UntouchedSince(r.base)
+	free := treepath.VersionOf(held).UntouchedSince(r.base) && !held.Attached
 	if free {
 		if free, err = rc.vacant(r.path, held, rc.disposable); err != nil {
 			return err
@@ -156,8 +156,8 @@ func (rc *reconciler) create(r *record) error {
 
 // replace applies a record to a path that the tree has not changed, though it may have added to a folder.
 func (rc *reconciler) replace(r *record, held vfscore.State) (err error) {
-	free := r.state.Kind == vfscore.KindDir
-	if !free {
+	free := r.state.Kind == vfscore.KindDir && !held.Attached
+	if !free && !held.Attached {
 		if free, err = rc.vacant(r.path, held, rc.disposable); err != nil {
 			return err
 		}

@@ -45,10 +45,10 @@ func (w writer) vacant(name string, held vfscore.State, expendable func(string, 
 	return true, err
 }
 
-// touch sets the time of a path, if that is a folder.
+// touch sets the time of a path, if that is a folder or an attachment.
 func (w writer) touch(name string) error {
 	s, err := w.State(name)
-	if err != nil || s.Kind != vfscore.KindDir {
+	if err != nil || s.Kind != vfscore.KindDir && !s.Attached {
 		return err
 	}
 	s.Mtime = max(time.Now().UnixNano(), s.Mtime+1)

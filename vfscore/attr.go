@@ -68,15 +68,21 @@ type Attr struct {
 	Rev uint64
 	// Parent is the folder that holds a folder. The root is its own.
 	Parent Ino
+	// Attached says that it is an [Attachment], or lies in one. It takes no changes, and a file's Used is its Size.
+	Attached bool
 }
 
 func attrOf(n *store.Node) Attr {
-	return Attr{
+	a := Attr{
 		Ino: Ino(n.Ino), Kind: Kind(n.Kind), Perm: uint32(n.Perm), Nlink: uint32(n.Nlink),
 		UID: uint32(n.UID), GID: uint32(n.GID), Rdev: uint64(n.Rdev), Size: n.Size, Used: n.Used,
 		Atime: time.Unix(0, n.Atime), Mtime: time.Unix(0, n.Mtime), Ctime: time.Unix(0, n.Ctime), Btime: time.Unix(0, n.Btime),
-		Rev: uint64(n.Rev), Parent: Ino(n.Parent),
+		Rev: uint64(n.Rev), Parent: Ino(n.Parent), Attached: isAttached(n),
 	}
+	if a.Attached && a.Kind == KindFile {
+		a.Used = a.Size // tar and cp would take a file that uses nothing for a hole, and never read it
+	}
+	return a
 }
 
 // nanos clamps a time to the range that is stored, as Linux does.
@@ -116,7 +122,7 @@ type AttrChange struct {
 // SetAttr changes attributes in one step, and returns the result.
 func (t *Tree) SetAttr(ino Ino, c AttrChange) (attr Attr, err error) {
 	err = t.changeInMargin(func(at stamp) error {
-		n, err := t.node(ino)
+		n, err := t.nodeToChange(ino)
 		if err != nil {
 			return err
 		}

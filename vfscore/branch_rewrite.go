@@ -28,6 +28,8 @@ type rewriting struct {
 	overlaid int64
 	// The numbers from firstNew on are for new nodes, which no cache can have.
 	firstNew, lastNew int64
+	// bulk is set inside an attachment, whose names need no tombstones, and may be too many to list as changes.
+	bulk bool
 }
 
 func (h *history) rewriting(t *Tree) (*rewriting, error) {
@@ -113,14 +115,24 @@ func (r *rewriting) inform() {
 	}
 }
 
+// matters says whether a cache may have what a change is to. None gains anything while the tree is paused.
+func (r *rewriting) matters(c Change) bool {
+	if int64(c.Ino) >= r.firstNew || !r.bulk {
+		return int64(c.Ino) < r.firstNew
+	}
+	r.w.mu.Lock()
+	defer r.w.mu.Unlock()
+	return r.tree.held(c.Ino) || c.Name == "" && r.tree.nodes[c.Ino] != nil
+}
+
 func (r *rewriting) changed(c Change) {
-	if int64(c.Ino) < r.firstNew {
+	if r.matters(c) {
 		r.changes = append(r.changes, c)
 	}
 }
 
 func (r *rewriting) happened(e Event) {
-	if int64(e.Ino) < r.firstNew {
+	if r.matters(e.Change) {
 		r.events = append(r.events, e)
 	}
 }
@@ -193,7 +205,7 @@ func (r *rewriting) putEntry(dir, cookie int64, name string, old, n *store.Node)
 	}
 	r.changed(Change{Ino: Ino(dir), Name: name})
 	r.happened(entryEvent(dir, name, old.Ino, old.Kind))
-	if n.Ino == 0 && !r.emptied[dir] {
+	if n.Ino == 0 && !r.emptied[dir] && !r.bulk {
 		r.removed = append(r.removed, Change{Ino: Ino(dir), Name: name})
 	}
 	return r.PutDirent(r.target.view, store.Dirent{Parent: dir, Cookie: cookie, Name: name, Rev: r.rev, Ino: n.Ino, Kind: n.Kind})
@@ -251,25 +263,29 @@ func (r *rewriting) endUnlinked() error {
 		if err := r.makeWay(); err != nil {
 			return err
 		}
-		r.w.mu.Lock()
-		held := r.tree.held(Ino(ino))
-		r.w.mu.Unlock()
-		if held {
-			r.orphans = append(r.orphans, Ino(ino))
-			continue
-		}
-		n, err := r.target.node(ino)
-		if err != nil {
-			return err
-		}
-		r.totals.Nodes--
-		if Kind(n.Kind) == KindFile {
-			r.totals.Bytes -= n.Size
-		}
-		if err := r.DeleteNode(r.target.view, ino, r.rev); err != nil {
+		if err := r.endNode(ino); err != nil {
 			return err
 		}
 	}
 	clear(r.unlinked)
 	return nil
+}
+
+func (r *rewriting) endNode(ino int64) error {
+	r.w.mu.Lock()
+	held := r.tree.held(Ino(ino))
+	r.w.mu.Unlock()
+	if held {
+		r.orphans = append(r.orphans, Ino(ino))
+		return nil
+	}
+	n, err := r.target.node(ino)
+	if err != nil {
+		return err
+	}
+	r.totals.Nodes--
+	if Kind(n.Kind) == KindFile {
+		r.totals.Bytes -= n.Size
+	}
+	return r.DeleteNode(r.target.view, ino, r.rev)
 }

@@ -1,6 +1,7 @@
 package vfscore
 
 import (
+	"cmp"
 	"io/fs"
 	"strings"
 
@@ -61,7 +62,7 @@ func (t *tree) vacancy(dir Ino, name string) (*node, *entry, error) {
 	if err == nil && e.Ino != 0 {
 		err = fs.ErrExist
 	}
-	return d, e, err
+	return d, e, cmp.Or(err, refuseAttached(d))
 }
 
 // Create makes a node of any kind under a name that is free.
@@ -105,7 +106,7 @@ func (t *Tree) CreateUnnamed(spec Spec) (attr Attr, err error) {
 // Link gives a node, which is not a folder, one more name.
 func (t *Tree) Link(ino, dir Ino, name string) (attr Attr, err error) {
 	err = t.change(entryCost, func(at stamp) error {
-		n, err := t.node(ino)
+		n, err := t.nodeToChange(ino)
 		if err != nil {
 			return err
 		}

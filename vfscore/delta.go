@@ -79,7 +79,7 @@ func sameState(a side, x *store.Node, b side, y *store.Node) (bool, error) {
 // sameContent compares two nodes' kinds, targets and blobs. It reads a blob only
 // where zeros might stand for a hole.
 func sameContent(a side, x *store.Node, b side, y *store.Node) (bool, error) {
-	if x.Kind != y.Kind || Kind(x.Kind) != KindFile || x.Size != y.Size {
+	if x.Kind != y.Kind || Kind(x.Kind) != KindFile || x.Size != y.Size || x.Target != y.Target {
 		return x.Kind == y.Kind && Kind(x.Kind) != KindFile && x.Target == y.Target, nil
 	}
 	pairs, err := pairChunks(a, x.Ino, b, y.Ino)
@@ -127,6 +127,8 @@ func pairChunks(a side, x int64, b side, y int64) (map[int64][2]store.Blob, erro
 func (d *delta) sortChildren() {
 	slices.SortFunc(d.children, func(a, b *delta) int { return strings.Compare(a.name, b.name) })
 }
+
+func (d *delta) hasAttachment() bool { return isAttached(d.before) || isAttached(d.after) }
 
 // kind is that of the node after the change, or else before it.
 func (d *delta) kind() Kind { return Kind(cmp.Or(d.after, d.before).Kind) }

@@ -193,7 +193,9 @@ func (a *applying) fill(n *store.Node, d *delta) error {
 			return err
 		}
 	}
-	if !a.exact && (len(pairs) > 0 || n.Size != want.Size || inoOf(d.before) != n.Ino) {
+	if isAttached(want) {
+		n.Mtime = want.Mtime // which is its object's
+	} else if !a.exact && (len(pairs) > 0 || n.Size != want.Size || inoOf(d.before) != n.Ino) {
 		n.Mtime = a.now
 	}
 	a.totals.Bytes += want.Size - n.Size

@@ -10,6 +10,8 @@ type comparison struct {
 	pace func() error
 	// skip, if set, says which paths are only to be marked as skipped if they differ.
 	skip func(path string, kind Kind) (bool, error)
+	// opaque has it take an attachment for an empty folder. Its top folder differs whenever its listing does.
+	opaque bool
 	// suspects has, for each folder, the cookies of the names that may differ
 	// or lead to a difference. It is nil until it is needed.
 	suspects map[int64]map[string]int64
@@ -84,16 +86,28 @@ func (c *comparison) suspect(d store.Dirent) error {
 	return c.trace(d.Parent)
 }
 
+// inside returns the nodes of d whose entries count, and nil for the others.
+func (c *comparison) inside(d *delta) (before, after *store.Node) {
+	open := func(n *store.Node) *store.Node {
+		if !isFolder(n) || c.opaque && isAttached(n) {
+			return nil
+		}
+		return n
+	}
+	return open(d.before), open(d.after)
+}
+
 // names returns the names under d that may differ, with their cookies.
 func (c *comparison) names(d *delta) (names map[string]int64, err error) {
-	if d.staysFolder() && d.before.Ino == d.after.Ino {
+	before, after := c.inside(d)
+	if before != nil && before.Ino == inoOf(after) {
 		if c.suspects == nil {
 			err = c.findSuspects()
 		}
 		return c.suspects[d.before.Ino], err
 	}
 	names = map[string]int64{}
-	for i, dir := range []*store.Node{d.before, d.after} {
+	for i, dir := range []*store.Node{before, after} {
 		if s := []side{c.before, c.after}[i]; isFolder(dir) {
 			entries, err := s.AllDirents(s.view, dir.Ino)
 			if err != nil {
@@ -110,10 +124,11 @@ func (c *comparison) names(d *delta) (names map[string]int64, err error) {
 // child reads what the two trees have under a name in d.
 func (c *comparison) child(d *delta, name string, cookie int64) (child *delta, err error) {
 	child = &delta{name: name, cookie: cookie}
-	if child.before, err = c.before.child(d.before, cookie, name); err != nil {
+	before, after := c.inside(d)
+	if child.before, err = c.before.child(before, cookie, name); err != nil {
 		return nil, err
 	}
-	child.after, err = c.after.child(d.after, cookie, name)
+	child.after, err = c.after.child(after, cookie, name)
 	return child, err
 }
 
@@ -160,7 +175,9 @@ func (c *comparison) fill(d *delta, dir string) error {
 // examine fills a delta, or marks it as skipped, and says whether there is anything to it.
 func (c *comparison) examine(d *delta, path string) (differs bool, err error) {
 	touched := inoOf(d.before) != inoOf(d.after) || d.before.Rev != d.after.Rev
-	if c.skip != nil && (touched || isFolder(d.after)) {
+	if c.skip != nil && d.hasAttachment() {
+		d.skipped = true
+	} else if c.skip != nil && (touched || isFolder(d.after)) {
 		if d.skipped, err = c.skip(path, d.kind()); err != nil {
 			return false, err
 		}

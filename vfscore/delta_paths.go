@@ -49,6 +49,9 @@ func (s *selection) fill(d *delta, dir string, paths []string) error {
 			s.nowhere = append(s.nowhere, path)
 			continue
 		}
+		if !chosen && child.hasAttachment() {
+			return atPath(path, &refined{"an attachment is restored only as a whole: name its folder", ErrReadOnly})
+		}
 		if chosen {
 			err = s.comparison.fill(child, path)
 		} else {

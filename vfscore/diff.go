@@ -71,7 +71,7 @@ func (f *storedFile) Read(p []byte) (int, error) {
 // Diff commits, and calls visit for each path that differs between two trees, in
 // the order of a walk; a rename stands at its new path. The trees may change
 // meanwhile: it sees one instant. Its cost follows what changed, not the size of
-// the trees.
+// the trees. An [Attachment] is one path, which is modified if its listing is.
 func (w *Workspace) Diff(ctx context.Context, before, after Ref, visit func(Difference) error) error {
 	if err := w.catchUp(); err != nil {
 		return err
@@ -84,7 +84,9 @@ func (w *Workspace) Diff(ctx context.Context, before, after Ref, visit func(Diff
 		if d.after.view, err = findView(r, after); err != nil {
 			return err
 		}
-		root, err := newComparison(ctx.Err, d.before, d.after).all()
+		c := newComparison(ctx.Err, d.before, d.after)
+		c.opaque = true
+		root, err := c.all()
 		if err != nil {
 			return err
 		}
@@ -170,5 +172,9 @@ func (d *differ) version(s side, path string, n *store.Node) *Version {
 	if n == nil {
 		return nil
 	}
-	return &Version{path, attrOf(n), n.Target, s, d.ended}
+	v := &Version{path, attrOf(n), n.Target, s, d.ended}
+	if v.Attached {
+		v.Target = ""
+	}
+	return v
 }

@@ -104,6 +104,12 @@
 //	file_content.go     a chunk's bytes until they are committed
 //	blob_pins.go        the blobs that memory needs, which must not be freed
 //
+// Folders whose files are the objects of a bucket:
+//
+//	attachment.go       Attachment: how its nodes are marked, and adding, listing and removing one
+//	attachment_write.go writing a listing's rows
+//	attachment_read.go  reading and copying its files
+//
 // From memory to the disk:
 //
 //	commit.go           Sync, and one commit from start to end

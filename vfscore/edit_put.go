@@ -25,6 +25,8 @@ func (e *Edit) Put(path string, s State) error {
 	switch {
 	case err != nil, old == nil && s.Kind == 0:
 		return err
+	case isAttached(old):
+		return e.putOverAttachment(path, old, s)
 	case s.Kind == 0:
 		return e.alter(frees, func() error { return e.setEntry(path, old, &store.Node{}) })
 	case old == nil || Kind(old.Kind) != s.Kind:
@@ -163,6 +165,9 @@ func (e *Edit) Link(existing, path string) error {
 	if err != nil || inoOf(old) == n.Ino {
 		return err
 	}
+	if isAttached(old) {
+		return atPath(path, errAttached)
+	}
 	if _, err := e.folderOf(path); err != nil {
 		return err
 	}
@@ -209,6 +214,8 @@ func (e *Edit) folderOf(path string) (*folder, error) {
 	dir, err := e.folder(dirPath)
 	if err == nil && dir == nil {
 		err = atPath(path, &refined{"its folder does not exist", fs.ErrNotExist})
+	} else if err == nil && isAttached(&dir.Node) {
+		err = atPath(path, errAttached)
 	}
 	return dir, err
 }

@@ -123,10 +123,12 @@ func (f *feed) changedNode(ino int64, layers []store.LayerID) error {
 		return err
 	}
 	n, found, err := f.in.Node(f.in.view, ino)
-	if !found || n.Nlink == 0 {
+	switch {
+	case !found || n.Nlink == 0:
 		return err
-	}
-	if !isFolder(&n) {
+	case isAttached(&n):
+		return f.changedAttached(&n)
+	case !isFolder(&n):
 		return f.allNames(&n)
 	}
 	at, err := f.spotOf(ino)
@@ -144,6 +146,24 @@ func (f *feed) changedNode(ino int64, layers []store.LayerID) error {
 	}
 	slices.SortFunc(entries, store.Dirent.Compare)
 	return f.walkAll(at, slices.Compact(entries))
+}
+
+// changedAttached lists an attachment's top folder as what stands in for it, and nothing that it holds.
+func (f *feed) changedAttached(n *store.Node) error {
+	if !isAttachment(n) {
+		return nil
+	}
+	at, err := f.spotOf(n.Ino)
+	if err == nil && at.placed <= f.since {
+		f.addAttachment(at, n)
+	}
+	return err
+}
+
+func (f *feed) addAttachment(at spot, top *store.Node) {
+	if !f.leavesOut(at.path, KindSymlink) {
+		f.add(at, &store.Node{Ino: top.Ino, Kind: int64(KindSymlink)}, top.Rev)
+	}
 }
 
 // allNames lists a node that is no folder. If it has only a new path, a walk does that.
@@ -184,6 +204,9 @@ func (f *feed) walk(at spot, ino int64) error {
 	switch {
 	case err != nil:
 		return err
+	case isAttached(n):
+		f.addAttachment(at, n)
+		return nil
 	case !isFolder(n) && n.Nlink > 1:
 		return f.allNames(n)
 	}
@@ -206,6 +229,9 @@ func (f *feed) walk(at spot, ino int64) error {
 func (f *feed) tombstone(d store.Dirent) error {
 	dir, err := f.spotOf(d.Parent)
 	if err != nil || d.Rev <= dir.placed || f.leavesOut(dir.path, KindDir) {
+		return err
+	}
+	if n, err := f.in.node(d.Parent); err != nil || isAttached(n) {
 		return err
 	}
 	_, back, err := f.in.Dirent(f.in.view, d.Parent, cookie(f.id, d.Name), d.Name)

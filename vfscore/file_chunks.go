@@ -43,6 +43,9 @@ func (n *node) storedChunks() int64 {
 
 // chunk finds one chunk of a file.
 func (t *tree) chunk(n *node, index int64) (chunk, error) {
+	if isAttached(&n.Node) {
+		return chunk{index: index}, errNoChunks
+	}
 	if s, ok := n.chunks[index]; ok || index >= n.storedChunks() {
 		return chunk{index, s.content}, nil
 	}
@@ -85,6 +88,9 @@ func lostChunk(ino int64) error {
 // eachChunk calls visit, in order, for a file's chunks in [from, to) that are
 // not holes, until it returns false. visit must not use the tree.
 func (t *tree) eachChunk(n *node, from, to int64, visit func(chunk) bool) error {
+	if isAttached(&n.Node) {
+		return errNoChunks
+	}
 	var changed []int64
 	for index, s := range n.chunks {
 		if index >= from && index < to && s.content != nil {

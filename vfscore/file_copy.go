@@ -14,13 +14,16 @@ func (t *Tree) CopyRange(src Ino, srcOff int64, dst Ino, dstOff, length int64) (
 	if srcOff < 0 || dstOff < 0 || length < 0 {
 		return 0, fs.ErrInvalid
 	}
+	if size, attached := t.attachedSize(src); attached {
+		return t.copyFetched(src, size, srcOff, dst, dstOff, length)
+	}
 	for more := true; more && err == nil; {
 		err = t.change(nodeCost+entryCost, func(at stamp) error {
 			c := copying{srcOff: srcOff + copied, dstOff: dstOff + copied}
 			if c.src, err = t.file(src); err != nil {
 				return err
 			}
-			if c.dst, err = t.file(dst); err != nil {
+			if c.dst, err = t.fileToChange(dst); err != nil {
 				return err
 			}
 			length = min(length, max(copied, c.src.Size-srcOff))
@@ -126,12 +129,15 @@ func (t *Tree) CopyContent(src, dst Ino) error {
 // CopyContentAs is CopyContent that also gives dst a mode in the same step, unless perm
 // is nil. It returns the attributes that result.
 func (t *Tree) CopyContentAs(src, dst Ino, perm *uint32) (attr Attr, err error) {
+	if size, attached := t.attachedSize(src); attached {
+		return t.copyContentFetched(src, size, dst, perm)
+	}
 	err = t.change(nodeCost+entryCost, func(at stamp) error {
 		from, err := t.file(src)
 		if err != nil {
 			return err
 		}
-		to, err := t.file(dst)
+		to, err := t.fileToChange(dst)
 		if err != nil {
 			return err
 		}

@@ -73,7 +73,7 @@ func (t *Tree) PunchHole(ino Ino, off, length int64) (err error) {
 	end := off + min(length, max(0, MaxFileSize-off))
 	for first := true; err == nil && (first || off < end); first = false {
 		err = t.changeInMargin(func(at stamp) error {
-			n, err := t.file(ino)
+			n, err := t.fileToChange(ino)
 			if err != nil {
 				return err
 			}
@@ -113,7 +113,7 @@ func (t *Tree) Allocate(ino Ino, off, length int64, extend bool) error {
 		return err
 	}
 	return t.change(nodeCost, func(at stamp) error {
-		n, err := t.file(ino)
+		n, err := t.fileToChange(ino)
 		switch {
 		case err != nil:
 			return err

@@ -24,6 +24,8 @@ type Pinned struct {
 	// unlisted is why the chunks could not be listed. Reads then go to the tree, which
 	// has whichever of them are sound, and fail once the file has changed.
 	unlisted error
+	// object, unless nil, has all the bytes, and there are no pieces.
+	object *Object
 
 	mu     sync.RWMutex // keeps Close from taking the fields below from a read
 	pieces []piece      // in order; what lies between them reads as zeros
@@ -54,6 +56,9 @@ func (t *Tree) Pin(ino Ino, off, length int64) (*Pinned, error) {
 		}
 		if length >= 0 {
 			p.to = p.from + min(length, n.Size-p.from)
+		}
+		if p.object = n.object(); p.object != nil {
+			return p, nil
 		}
 		var chunks []chunk
 		chunks, p.unlisted = t.chunksOver(n, p.from, p.to)
@@ -133,6 +138,8 @@ func (p *Pinned) ReadAt(b []byte, off int64) (int, error) {
 	read := p.readPieces
 	if p.unlisted != nil {
 		read = p.readTree
+	} else if p.object != nil {
+		read = p.readObject
 	}
 	if err := read(dest, off); err != nil {
 		return 0, err
@@ -178,6 +185,8 @@ func (p *Pinned) readPieces(dest []byte, off int64) error {
 	return nil
 }
 
+func (p *Pinned) readObject(dest []byte, off int64) error { return p.tree.w.fetch(p.object, dest, off) }
+
 func (p *Pinned) readTree(dest []byte, off int64) error {
 	_, err := p.tree.Read(p.attr.Ino, dest, off)
 	return p.unlessChanged(err)
@@ -202,6 +211,8 @@ func (p *Pinned) SeekData(off int64) (next int64, err error) {
 	if p.unlisted != nil {
 		next, err = p.tree.SeekData(p.attr.Ino, off)
 		err = p.unlessChanged(err)
+	} else if p.object != nil {
+		next = off
 	} else if rest := p.piecesPast(off); len(rest) > 0 {
 		next = max(off, rest[0].start)
 	}

@@ -20,11 +20,15 @@ func (t *Tree) Read(ino Ino, p []byte, off int64) (int, error) {
 		return 0, fs.ErrInvalid
 	}
 	var parts []storedPart
+	var object *Object
 	n, err := inspect(t, ino, func(n *node) (int, error) {
 		if err := n.needFile(); err != nil {
 			return 0, err
 		}
 		p = p[:min(int64(len(p)), max(0, n.Size-off))]
+		if object = n.object(); object != nil {
+			return len(p), nil
+		}
 		for rest, pos := p, off; len(rest) > 0; {
 			c, err := t.chunk(n, pos/ChunkSize)
 			if err != nil {
@@ -53,6 +57,9 @@ func (t *Tree) Read(ino Ino, p []byte, off int64) (int, error) {
 		}
 		t.w.pins.remove(part.blob.ID)
 	}
+	if object != nil {
+		err = t.w.fetch(object, p, off)
+	}
 	if err != nil {
 		return 0, err
 	}
@@ -64,6 +71,9 @@ func fill(dest, from []byte) { clear(dest[copy(dest, from):]) }
 
 // SeekData returns the first offset from off on that is not in a hole.
 func (t *Tree) SeekData(ino Ino, off int64) (int64, error) {
+	if size, attached := t.attachedSize(ino); attached && off >= 0 && off < size {
+		return off, nil
+	}
 	found := false
 	err := t.seek(ino, off, func(c chunk) bool {
 		found = c.start()+c.size() > off
@@ -81,6 +91,9 @@ func (t *Tree) SeekData(ino Ino, off int64) (int64, error) {
 // SeekHole returns the first offset from off on that is in a hole. The end of
 // the file counts as one. Zeros before a chunk's last byte count as data.
 func (t *Tree) SeekHole(ino Ino, off int64) (int64, error) {
+	if size, attached := t.attachedSize(ino); attached && off >= 0 && off < size {
+		return size, nil
+	}
 	err := t.seek(ino, off, func(c chunk) bool {
 		if c.start() > off {
 			return false

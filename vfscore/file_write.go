@@ -20,7 +20,7 @@ func (t *Tree) write(ino Ino, p []byte, where func(n *node, done int) int64) (do
 	for first := true; err == nil && (first || done < len(p)); first = false {
 		step := p[done:min(len(p), done+maxWriteStep)]
 		err = t.change(nodeCost+int64(len(step)), func(at stamp) error {
-			n, err := t.file(ino)
+			n, err := t.fileToChange(ino)
 			if err != nil {
 				return err
 			}

@@ -1,6 +1,7 @@
 package vfscore
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -175,7 +176,7 @@ func (m *merging) changesSince(others []side) (*delta, error) {
 
 func (m *merging) compareWithBase(s side) (*delta, error) {
 	c := newComparison(m.pace, m.base, s)
-	c.skip = m.skip
+	c.skip, c.opaque = m.skip, true
 	return c.all()
 }
 
@@ -234,6 +235,9 @@ func (m *merging) conflict(name string, d *delta, have *store.Node) bool {
 // have, or nil for nothing.
 func (m *merging) plan(name string, d *delta, have *store.Node) *delta {
 	out := &delta{name: d.name, cookie: d.cookie, before: have, after: d.after}
+	if d.hasAttachment() || isAttached(have) {
+		return m.planWhole(name, d, out)
+	}
 	earlier := len(m.conflicts)
 	for i := 0; i < len(d.children) && m.err == nil; i++ {
 		theirs := d.children[i]
@@ -276,4 +280,26 @@ func (m *merging) plan(name string, d *delta, have *store.Node) *delta {
 		}
 	}
 	return out
+}
+
+// planWhole is plan for a path where a tree has an attachment. One side gets it with all that it
+// holds, since two listings cannot be joined, and no other file may end up in one.
+func (m *merging) planWhole(name string, d, out *delta) *delta {
+	switch have := out.before; {
+	case !d.disputed && !m.differs(m.base, d.before, m.from, d.after), !m.differs(m.into, have, m.from, d.after):
+		return nil
+	case (d.disputed || m.differs(m.base, d.before, m.into, have)) && !m.conflict(name, d, have):
+		return nil
+	}
+	m.err = cmp.Or(m.err, newComparison(m.pace, m.into, m.from).fill(out, ""))
+	return out
+}
+
+// differs compares two nodes with all that lies under them.
+func (m *merging) differs(a side, x *store.Node, b side, y *store.Node) bool {
+	c := newComparison(m.pace, a, b)
+	c.opaque = true
+	differs, err := c.differs(&delta{before: x, after: y})
+	m.err = cmp.Or(m.err, err)
+	return differs
 }

@@ -90,6 +90,24 @@ func (t *tree) file(ino Ino) (*node, error) {
 	return n, n.needFile()
 }
 
+// nodeToChange finds a node that must not be attached.
+func (t *tree) nodeToChange(ino Ino) (*node, error) {
+	n, err := t.node(ino)
+	if err != nil {
+		return nil, err
+	}
+	return n, refuseAttached(n)
+}
+
+// fileToChange is that for a regular file.
+func (t *tree) fileToChange(ino Ino) (*node, error) {
+	n, err := t.file(ino)
+	if err != nil {
+		return nil, err
+	}
+	return n, refuseAttached(n)
+}
+
 func (n *node) needFile() error {
 	switch n.kind() {
 	case KindFile:

@@ -71,7 +71,7 @@ func (r *pathReader) lookup(path string) (n *store.Node, err error) {
 
 func (r *pathReader) lookupEntry(dirPath, name string) (*store.Node, error) {
 	dir, err := r.folder(dirPath)
-	if dir == nil || dir.bounded && name > dir.highest {
+	if dir == nil || isAttached(&dir.Node) || dir.bounded && name > dir.highest {
 		return nil, err
 	}
 	return r.in.child(&dir.Node, cookie(r.id, name), name)

@@ -80,6 +80,9 @@ func (r *pathReader) State(path string) (State, error) {
 }
 
 func (r *pathReader) state(n *store.Node) (s State, err error) {
+	if isAttached(n) {
+		return standIn(n)
+	}
 	s = State{Kind: Kind(n.Kind), Perm: uint32(n.Perm), Atime: n.Atime, Mtime: n.Mtime, Target: n.Target, Rdev: uint64(n.Rdev)}
 	if s.Kind == KindFile {
 		s.Size = n.Size
@@ -129,7 +132,7 @@ func (r *pathReader) xattrs(n *store.Node) (xattrs []Xattr, err error) {
 // List returns a folder's entries, in order of cookie, or none if it is no folder.
 func (r *pathReader) List(path string) ([]Entry, error) {
 	n, err := r.find(path)
-	if !isFolder(n) {
+	if !isFolder(n) || isAttached(n) {
 		return nil, err
 	}
 	rows, err := r.entries(n)

@@ -40,6 +40,9 @@ type State struct {
 	Xattrs []Xattr // by name
 	// Link is 0, unless the node has several paths. Then it is a hash of them all.
 	Link uint64
+	// Attached says that it stands for an [Attachment], whose files no State can describe. It is then a
+	// symlink to the source, with nothing under it. [Edit.Put] changes only its times.
+	Attached bool
 }
 
 // Like says that two states differ in nothing but their times and Link.

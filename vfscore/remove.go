@@ -1,5 +1,7 @@
 package vfscore
 
+import "cmp"
+
 // Unlink removes a name of anything but a folder.
 func (t *Tree) Unlink(dir Ino, name string) error { return t.remove(dir, name, false) }
 
@@ -16,7 +18,7 @@ func (t *Tree) remove(dir Ino, name string, folder bool) error {
 		if err != nil {
 			return err
 		}
-		if err := n.removableAs(folder); err != nil {
+		if err := cmp.Or(refuseAttached(n), n.removableAs(folder)); err != nil {
 			return err
 		}
 		if err := t.mayRemove(place{d, e, n}); err != nil {

@@ -32,6 +32,9 @@ func (t *Tree) Rename(dir Ino, name string, newDir Ino, newName string, flags Re
 		if err != nil {
 			return err
 		}
+		if err := refuseAttached(from.dir, from.node, to.dir, to.node); err != nil {
+			return err
+		}
 		if err := t.checkRename(from, to, flags); err != nil || from.node == to.node {
 			return err
 		}

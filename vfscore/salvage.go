@@ -18,7 +18,7 @@ func (t *Tree) Salvage() (salvaged *Tree, end func(), err error) {
 		w.working.Done()
 		return nil, nil, err
 	}
-	other := newWorkspace(s, Options{Memory: w.memory, limits: w.limits})
+	other := newWorkspace(s, Options{Memory: w.memory, limits: w.limits, ReadObject: w.readObject})
 	other.id = w.id
 	end = func() {
 		other.mu.Lock()

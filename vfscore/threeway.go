@@ -34,7 +34,7 @@ type Alteration struct {
 	Before, After State
 	// MovedFrom is the path at which the base has the same node, if the side has nothing there now.
 	MovedFrom string
-	// Skipped says that it was not looked into. Only the Kinds of its states are set.
+	// Skipped says that it was not looked into. Its states have only Kind and Attached.
 	Skipped bool
 	// Others has the path in the other bases, if the trees have several and those differ here. Before is then one of equals.
 	Others []State
@@ -109,7 +109,7 @@ func (c *ThreeWay) verifyInto(now side) error {
 
 // FromChanges lists what From has changed, each folder before what lies in it. Its cost follows what has
 // changed, not the size of the trees. It asks skip about each path that may have, with the kind that From gives it,
-// or else the base. If that says yes, all that lies under the path is left out.
+// or else the base. If that says yes, all that lies under the path is left out. An [Attachment] always is.
 func (c *ThreeWay) FromChanges(ctx context.Context, skip func(path string, kind Kind) (bool, error)) (list []Alteration, err error) {
 	c.theirs, list, err = c.changes(ctx, c.from, skip)
 	return list, err
@@ -122,6 +122,9 @@ func (c *ThreeWay) IntoChanges(ctx context.Context, skip func(path string, kind 
 }
 
 func (c *ThreeWay) changes(ctx context.Context, of *pathReader, skip func(string, Kind) (bool, error)) (*delta, []Alteration, error) {
+	if skip == nil {
+		skip = func(string, Kind) (bool, error) { return false, nil }
+	}
 	m := merging{base: c.base.in, from: of.in, pace: ctx.Err, skip: skip}
 	root, err := m.changesSince(c.others)
 	if err != nil {
@@ -156,7 +159,7 @@ func (c *ThreeWay) alteration(of *pathReader, p *pathDelta) (a Alteration, err e
 		case n == nil:
 			return State{}, nil
 		case p.skipped:
-			return State{Kind: Kind(n.Kind)}, nil
+			return State{Kind: Kind(n.Kind), Attached: isAttached(n)}, nil
 		}
 		return r.state(n)
 	}

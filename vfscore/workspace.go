@@ -35,6 +35,10 @@ type Options struct {
 	// Upgrading, if set, is called by Open while it rewrites a file in the newest format,
 	// with how many of its bytes are done. The first call has 0.
 	Upgrading func(done, total int64)
+	// ReadObject fills p with the bytes from off on of an [Attachment]'s object, whose Name is its whole address.
+	// It must fail if the object no longer has that ETag, and must not wait for ever. No lock is held meanwhile.
+	// Without it, reading an attached file fails.
+	ReadObject func(o Object, p []byte, off int64) error
 
 	// Tests set these.
 	fault  func(step string) error
@@ -80,9 +84,10 @@ type Workspace struct {
 	identity   []byte
 	annotation atomic.Pointer[[]byte] // only the writer changes it
 
-	follower Follower
-	notify   func(Notice)
-	quota    atomic.Int64 // only the writer changes it
+	follower   Follower
+	notify     func(Notice)
+	readObject func(Object, []byte, int64) error
+	quota      atomic.Int64 // only the writer changes it
 
 	pins   pins
 	memory *Memory
@@ -169,7 +174,7 @@ func newWorkspace(s *store.Store, opts Options) *Workspace {
 		store: s, log: opts.Logger, limits: opts.limits, memory: cmp.Or(opts.Memory, new(Memory)), follower: opts.Follower,
 		writing: make(chan struct{}, 1), wake: make(chan struct{}, 1),
 		stop: make(chan struct{}), progress: make(chan struct{}),
-		trees: map[Ref]*Tree{}, foldDue: true, notify: opts.Notify,
+		trees: map[Ref]*Tree{}, foldDue: true, notify: opts.Notify, readObject: opts.ReadObject,
 	}
 	if w.log == nil {
 		w.log = slog.New(slog.DiscardHandler)

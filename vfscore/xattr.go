@@ -107,7 +107,7 @@ func (t *Tree) SetXattr(ino Ino, name string, value []byte, flags XattrFlags) er
 	}
 	x := store.Xattr{Name: name, Present: true, Value: append([]byte{}, value...)}
 	return t.change(entryCost+int64(len(value)), func(at stamp) error {
-		n, err := t.node(ino)
+		n, err := t.nodeToChange(ino)
 		if err != nil {
 			return err
 		}
@@ -118,7 +118,7 @@ func (t *Tree) SetXattr(ino Ino, name string, value []byte, flags XattrFlags) er
 // RemoveXattr removes an extended attribute.
 func (t *Tree) RemoveXattr(ino Ino, name string) error {
 	return t.changeInMargin(func(at stamp) error {
-		n, err := t.node(ino)
+		n, err := t.nodeToChange(ino)
 		if err != nil {
 			return err
 		}

@@ -72,6 +72,19 @@ func (r Reader) Unlinked(v View) (nodes []Node, err error) {
 	return nodes, unlessDamaged(err) // those that it hides only take up space
 }
 
+// MarkedFolders returns the folders that have a target of more than one byte. It reads the whole table.
+func (r Reader) MarkedFolders(v View) (nodes []Node, err error) {
+	var ino int64
+	err = r.c.scan(`SELECT DISTINCT inode FROM vfs_nodes WHERE kind = 2 AND length(target) > 1`, nil, []any{&ino}, func() error {
+		n, found, err := r.Node(v, ino)
+		if found && len(n.Target) > 1 {
+			nodes = append(nodes, n)
+		}
+		return err
+	})
+	return nodes, err
+}
+
 // PutNode writes a node into the view's top layer. Unless cut is NoCut, it
 // also drops the file's chunks from that index on: the top layer's are
 // deleted, and the row's cut hides all older ones at once.
