@@ -133,6 +133,14 @@ linters:
             - github.com/durafs/durafs/internal/agekeys
             - github.com/durafs/durafs/internal/durable
           deny: *internal
+        attach:
+          files: ["**/internal/attach/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/durafs/durafs/internal/api$
+            - github.com/durafs/durafs/internal/rawtext
+            - github.com/durafs/durafs/internal/replica
+          deny: *internal
         # These three lists are closed, so that a client brings no server, core or interpreter with it.
         events:
           files: ["**/internal/events/**", "!$test"]

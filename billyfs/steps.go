@@ -19,7 +19,7 @@ func (v Inodes) Guarded(g *vfscore.Guard) Inodes {
 // An Edit knows nothing of views. So change must keep to that path and what is under it, and a view
 // whose permissions are checked refuses it, unless it is root's.
 func (f *FS) Edit(name string, follow bool, change func(e *vfscore.Edit, path string) error) error {
-	if f.inodes.readOnly {
+	if f.inodes.readOnly || f.isAttached(name, follow) {
 		return vfscore.ErrReadOnly
 	}
 	whole, err := f.pathInTree(name, follow)
@@ -27,6 +27,16 @@ func (f *FS) Edit(name string, follow bool, change func(e *vfscore.Edit, path st
 		return err
 	}
 	return f.inodes.tree.Edit(func(e *vfscore.Edit) error { return change(e, whole) })
+}
+
+// isAttached says whether a name is in an attachment, where an Edit would find nothing.
+func (f *FS) isAttached(name string, follow bool) bool {
+	at, err := f.walk(name, following(follow), 0)
+	if err != nil {
+		return false
+	}
+	dir, _ := f.inodes.GetAttr(at.dir)
+	return at.attr.Attached || dir.Attached
 }
 
 // Instant is [FS.Edit] for reading. See [vfscore.Tree.Instant].

@@ -43,7 +43,7 @@ type Object struct {
 }
 
 var (
-	errAttached     = &refined{"read-only file system: it belongs to an attached bucket, so change a copy of it, or detach that", ErrReadOnly}
+	errAttached     = &refined{"read-only file system: an attached bucket takes no changes: work on a copy, or detach it", ErrReadOnly}
 	errNoAttachment = &absent{"attachment", "nothing is attached there"}
 )
 

@@ -30,6 +30,8 @@ type rewriting struct {
 	firstNew, lastNew int64
 	// bulk is set inside an attachment, whose names need no tombstones, and may be too many to list as changes.
 	bulk bool
+	// keepsAttachments refuses to remove one with its folder. It is set for an Edit, which cannot see what one holds.
+	keepsAttachments bool
 }
 
 func (h *history) rewriting(t *Tree) (*rewriting, error) {
@@ -166,6 +168,9 @@ func (r *rewriting) dropName(ino int64) error {
 	}
 	if r.unlinked[ino] {
 		return errCycle
+	}
+	if r.keepsAttachments && isAttached(n) {
+		return errAttached
 	}
 	n.Nlink--
 	if isFolder(n) {

@@ -95,6 +95,7 @@ func (h *history) edit(t *Tree, change func(*Edit) error) (wrote bool, err error
 	if e.out, err = h.rewriting(t); err != nil {
 		return false, err
 	}
+	e.out.keepsAttachments = true
 	e.in.view, e.mark.Rev = e.out.target.view, uint64(e.out.rev)
 	before, err := h.Writes()
 	if err != nil {

@@ -10,7 +10,7 @@ import (
 
 // Put gives a path a state. Its folder must exist, and the workspace must have its chunks
 // (with those sizes). The zero State removes. A folder that is removed or replaced goes with
-// all that it holds. No folder's Mtime changes, other than by a Put of that folder. A Put
+// all that it holds, unless that is an [Attachment]. No folder's Mtime changes, other than by a Put of that folder. A Put
 // that would change nothing writes nothing.
 //
 // A node of the same kind is kept, with its number and owner, if it is a folder or has one

@@ -46,7 +46,7 @@ func newFixture(t *testing.T, opts vfscore.Options) *fixture {
 
 func fixtureAt(t *testing.T, path string, opts vfscore.Options) *fixture {
 	t.Helper()
-	opts.Create = true
+	opts.Create, opts.ReadObject = true, readETag
 	f := &fixture{t: t, path: path, opts: opts}
 	f.open()
 	t.Cleanup(func() {

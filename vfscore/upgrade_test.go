@@ -134,7 +134,8 @@ func (f *fixture) makeSample() {
 	if f.number(`SELECT count(*) FROM vfs_blobs JOIN vfs_blob_bytes USING (id) WHERE length(bytes) > size`) == 0 {
 		t.Fatal("no blob has room to grow")
 	}
-	// Format 2 has checkpoints, deleted branches, and snapshots that share a name.
+	// Format 2 has checkpoints, deleted branches, snapshots that share a name, and attachments.
+	ok(t, second(f.on(branch("deeper")).AddAttachment("attached", source, objects(map[string]string{"folder/object": "content"}))))
 	ok(t, errors.Join(f.ws.Snapshot(vfscore.Ref{Branch: "deeper"}, "first"), f.ws.Checkpoint("deeper", "a cause")))
 	f.on(branch("deeper")).put(root, "undone", []byte("undone"))
 	ok(t, second(f.ws.Undo(context.Background(), "deeper", nil)))
@@ -157,6 +158,9 @@ func (f *fixture) describe() string {
 		tree, err := f.ws.Tree(r.Ref)
 		ok(f.t, err)
 		describeNode(f.t, &out, tree, "", vfscore.Entry{Ino: root})
+		for _, a := range expect.Value(tree.Attachments()) {
+			fmt.Fprintf(&out, "attachment=%q source=%q objects=%d bytes=%d\n", a.Path, a.Source, a.Objects, a.Bytes)
+		}
 		if r.Snapshot == "" {
 			for _, point := range expect.Value(f.ws.Checkpoints(r.Branch)) {
 				fmt.Fprintf(&out, "\ncheckpoint=%q created=%d cause=%q undone=%t\n", point.Name, point.Created.UnixNano(), point.Cause, point.Undone)
@@ -223,7 +227,7 @@ func record(t *testing.T, format int) {
 	f.open()
 	keepSample(t, sampleName(format), file, description)
 
-	f.opts = journaled()
+	f.opts = f.opts.WithJournal(true)
 	f.reopen()
 	f.makeRecords()
 	crashed := f.crashInto(t.TempDir())

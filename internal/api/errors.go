@@ -34,6 +34,7 @@ const (
 	CodeOwned        Code = "owned"
 	CodeUnavailable  Code = "unavailable"
 	CodeUnpushed     Code = "unpushed"
+	CodeChanged      Code = "changed"
 	CodeExecBusy     Code = "EEXEC_BUSY"
 	CodePrecondition Code = "precondition_failed"
 	CodeFailed       Code = "failed"

@@ -86,6 +86,8 @@ type LeftOut struct {
 	Guarded bool `json:"guarded,omitempty"`
 	// Repositories lists the git folders that stay as they are, since one side has removed or replaced them.
 	Repositories []rawtext.String `json:"repositories"`
+	// Attachments lists the attached bucket prefixes that have come, gone or changed. Only a merge brings those.
+	Attachments []rawtext.String `json:"attachments,omitempty"`
 }
 
 // Lines returns sentences that are safe for a terminal.
@@ -107,6 +109,9 @@ func (l LeftOut) Lines() (lines []string) {
 	}
 	if len(l.Repositories) > 0 {
 		lines = append(lines, "one side has removed or moved these repositories, so their commits are not applied: "+someNames(l.Repositories, len(l.Repositories)))
+	}
+	if len(l.Attachments) > 0 {
+		lines = append(lines, "attached buckets are never applied, but 'durafs merge' brings them: "+someNames(l.Attachments, len(l.Attachments)))
 	}
 	return lines
 }

@@ -70,6 +70,7 @@ over once that lease has ended.`,
 	addReplicaFlags(cmd, &opts.Replica)
 	cmd.Flags().DurationVar(&opts.Draining.Delay, "drain-delay", 0, "after SIGTERM, serve as before for this `duration` while /health fails, for a load balancer to notice")
 	cmd.Flags().DurationVar(&opts.Draining.Timeout, "drain-timeout", daemon.DefaultDrainTimeout, "then give the requests and runs under way this `duration` to finish")
+	addAttachFlags(cmd, &opts.Attach)
 	cmd.MarkFlagsRequiredTogether("tls-cert", "tls-key")
 	cmd.Flags().BoolVar(&opts.Background, launch.BackgroundFlag, false, "")
 	cmd.Flags().Lookup(launch.BackgroundFlag).Hidden = true

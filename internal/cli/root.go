@@ -105,7 +105,7 @@ conflicts. 'durafs run' and 'durafs exec' pass on the status of what they ran.`,
 		commands []*cobra.Command
 	}{
 		{"Agents", []*cobra.Command{a.runCommand(), a.branchesCommand(), a.reviewCommand(), a.applyCommand(), a.undoCommand(), a.redoCommand(), a.discardCommand(), a.mcpCommand()}},
-		{"Files", []*cobra.Command{a.mountCommand(), a.unmountCommand(), a.nfsCommand(), a.fsCommand(), a.importCommand(), a.exportCommand(), a.shareCommand()}},
+		{"Files", []*cobra.Command{a.mountCommand(), a.unmountCommand(), a.nfsCommand(), a.fsCommand(), a.importCommand(), a.exportCommand(), a.bucketCommand(), a.shareCommand()}},
 		{"Sandboxes", []*cobra.Command{a.mirrorCommand(), a.syncCommand()}},
 		{"History", []*cobra.Command{a.snapshotCommand(), a.forkCommand(), a.logCommand(), a.checkpointsCommand(), a.diffCommand(), a.restoreCommand(), a.mergeCommand(), a.undeleteCommand()}},
 		{"Running code", []*cobra.Command{a.execCommand(), a.runsCommand(), a.attachCommand(), a.killCommand(), a.backendsCommand()}},

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/durafs/durafs/internal/api/server"
+	"github.com/durafs/durafs/internal/attach"
 	"github.com/durafs/durafs/internal/daemon/home"
 	"github.com/durafs/durafs/internal/daemon/mirrors"
 	"github.com/durafs/durafs/internal/daemon/mounts"
@@ -29,6 +30,7 @@ type Options struct {
 	Remote     Remote
 	Replica    workspaces.Replica
 	Draining   Draining
+	Attach     attach.Policy
 }
 
 // daemon is the parts of one home's daemon, wired together.
@@ -45,6 +47,7 @@ type daemon struct {
 	projects   *projects.Projects
 	tenants
 	sharing sharing
+	buckets *attach.Buckets
 
 	drain server.Drain
 
@@ -61,6 +64,8 @@ func newDaemon(h home.Dir, opts Options, bucket *workspaces.Bucket, fuse mounts.
 	d.workspaces = workspaces.New(h, host, bucket, d.log)
 	d.workspaces.Events = events.NewLog(d.stopped)
 	d.workspaces.Limit(budgetOf(descriptorLimit(), opts.Remote.Listen != "").room)
+	d.buckets = newBuckets(h, opts)
+	d.workspaces.ReadObject = d.buckets.Read
 	d.mounts = mounts.New(h, host, workspaces.Costly{Registry: d.workspaces, Descriptors: mountDescriptors}, fuse, d.log)
 	d.mirrors = mirrors.New(h, host, d.workspaces, d.mounts, d.log)
 	d.projects = projects.New(h, d.workspaces, d.log)

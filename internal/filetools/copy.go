@@ -36,6 +36,9 @@ func copyTree(ctx context.Context, source *billyfs.FS, from string, view *billyf
 	if to, err = destination(view, to, path.Base(path.Clean("/"+from)), top.Kind); err != nil {
 		return Info{}, err
 	}
+	if top.Attached {
+		return copyAttached(ctx, source, top, view, to, noReplace)
+	}
 	for range copyTries {
 		if err = copyOnce(ctx, source, from, view, to, noReplace); err == nil {
 			return Stat(view, to, true)
@@ -86,6 +89,9 @@ func collect(ctx context.Context, in *vfscore.Instant, top, below string, nodes 
 	state, err := in.State(whole)
 	if err = cmp.Or(err, ctx.Err()); err != nil {
 		return nil, err
+	}
+	if state.Attached {
+		return nil, errAttachedFolder
 	}
 	switch state.Link = 0; state.Kind {
 	case 0:

@@ -41,5 +41,5 @@ func Find(ctx context.Context, view *billyfs.FS, root string, opts FindOptions, 
 		}
 		return emit(info)
 	}
-	return walk{view, opts.Gitignore, from, visit}.from(ctx, root, attr, levels)
+	return walk{view: view, gitignore: opts.Gitignore, resume: from, visit: visit}.from(ctx, root, attr, levels)
 }

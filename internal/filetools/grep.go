@@ -39,6 +39,7 @@ const (
 // Grep searches the file at root, or every regular file under it, several at once. The
 // matches come in the order of Find. It leaves a file as soon as it meets a NUL byte, so
 // binary files are passed over; UTF-16 with a byte order mark is text. If root itself is one, a Match says so.
+// It searches an attachment only if root is in that.
 func Grep(ctx context.Context, view *billyfs.FS, root string, opts GrepOptions, from Resume, emit func(Match) error) error {
 	re, err := opts.Regexp()
 	if err != nil {
@@ -140,7 +141,7 @@ func (g *search) list(ctx context.Context, root string, attr vfscore.Attr, from 
 		}
 		return submit()
 	}
-	err := walk{g.view, g.opts.Gitignore, from, visit}.from(ctx, root, attr, unlimited)
+	err := walk{view: g.view, gitignore: g.opts.Gitignore, resume: from, stored: !attr.Attached, visit: visit}.from(ctx, root, attr, unlimited)
 	return cmp.Or(err, submit())
 }
 

@@ -35,7 +35,9 @@ type walk struct {
 	// gitignore leaves out what git's patterns match below the start. The start itself was asked for, so it is always visited.
 	gitignore bool
 	resume    Resume
-	visit     func(name string, attr vfscore.Attr) error
+	// stored leaves out attachments, whose files would have to be fetched.
+	stored bool
+	visit  func(name string, attr vfscore.Attr) error
 }
 
 func (w walk) from(ctx context.Context, root string, attr vfscore.Attr, levels int) (err error) {
@@ -58,7 +60,7 @@ func (w walk) below(ctx context.Context, name string, dir vfscore.Ino, levels in
 	}
 	return eachChild(ctx, w.view, name, dir, w.resume, func(child string, attr vfscore.Attr) error {
 		isFolder := attr.Kind == vfscore.KindDir
-		if ignores != nil && ignores.skips(path.Base(child), isFolder) {
+		if w.stored && attr.Attached || ignores != nil && ignores.skips(path.Base(child), isFolder) {
 			return nil
 		}
 		err := w.visit(child, attr)

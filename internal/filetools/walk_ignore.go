@@ -131,9 +131,10 @@ func (g *ignores) add(file string) error {
 }
 
 // read returns nothing unless there is a regular file. Git does not follow a .gitignore that is a symlink.
+// An attached one is not read either, so that a walk never waits for a bucket.
 func (g *ignores) read(file string) ([]byte, error) {
 	attr, err := g.view.Resolve(file, false)
-	if vanished(err) || errors.Is(err, vfscore.ErrNotDir) || err == nil && attr.Kind != vfscore.KindFile {
+	if vanished(err) || errors.Is(err, vfscore.ErrNotDir) || err == nil && (attr.Kind != vfscore.KindFile || attr.Attached) {
 		return nil, nil
 	}
 	pinned, err := Pin(g.view, file, 0, gitignore.MaxFileSize+1)

@@ -135,7 +135,9 @@ func (c *changes) skips(path string, kind vfscore.Kind) (bool, error) {
 
 func (c *changes) sort(a vfscore.Alteration) error {
 	if a.Skipped {
-		if c.selects(a.Path) {
+		if c.selects(a.Path) && (a.Before.Attached || a.After.Attached) {
+			c.report.Attachments = listed(c.report.Attachments, a.Path)
+		} else if c.selects(a.Path) {
 			c.report.IgnoredCount++
 			c.report.Ignored = listed(c.report.Ignored, a.Path+map[bool]string{true: "/"}[isFolder(a.After) || isFolder(a.Before)])
 		}

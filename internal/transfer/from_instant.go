@@ -11,6 +11,7 @@ import (
 )
 
 // FromInstant returns a tree as it was at one instant. Unlike FromWorkspace, it fails at the first damage.
+// It leaves out attachments.
 func FromInstant(ctx context.Context, tree *vfscore.Instant) Source {
 	return func(sink Sink) error {
 		src := instantSource{tree: tree, sink: sink, firstPaths: map[vfscore.Ino]string{}}
@@ -37,6 +38,9 @@ func (s instantSource) visit(ctx context.Context, path string, ino vfscore.Ino) 
 	state, err := s.tree.State(path)
 	if err != nil {
 		return fmt.Errorf("/%s: %w", path, err)
+	}
+	if state.Attached {
+		return nil
 	}
 	if state.Link != 0 {
 		s.firstPaths[ino] = path

@@ -26,7 +26,7 @@ func FromWorkspace(ctx context.Context, view *billyfs.FS, folder string) (Source
 	return func(sink Sink) error {
 		src := &workspaceSource{
 			tree: &salvager{live: view.Inodes()}, sink: sink, links: linkTable[vfscore.Ino]{},
-			open: map[vfscore.Ino]bool{}, buf: make([]byte, blockSize),
+			open: map[vfscore.Ino]bool{}, buf: make([]byte, blockSize), fetches: top.Attached,
 		}
 		defer src.tree.close()
 		held, err := view.Inodes().Hold(top.Ino)
@@ -50,6 +50,8 @@ type workspaceSource struct {
 	links linkTable[vfscore.Ino]
 	open  map[vfscore.Ino]bool // the folders being walked; a damaged file can hold a cycle
 	buf   []byte
+	// fetches says that the folder is in an attachment. Otherwise those are left out, since they may be huge.
+	fetches bool
 }
 
 // visit sends a node that the caller holds.
@@ -60,6 +62,9 @@ func (s *workspaceSource) visit(ctx context.Context, path string, attr vfscore.A
 	}
 	if len(path) > maxPath {
 		return s.sink.Note(failure(path, errLongPath))
+	}
+	if attr.Attached && !s.fetches {
+		return s.sink.Note(warning(path, errors.New("it is an attached bucket, and is left out: export that folder by itself to fetch it")))
 	}
 	if link, ok := s.links.linkTo(ino, path); ok {
 		return s.sink.Put(link, nil)
@@ -248,6 +253,9 @@ func (s *workspaceSource) content(file *vfscore.Pinned, write func(int64, []byte
 		case err != nil:
 			if cause == nil {
 				cause, firstLost = err, offset
+			}
+			if attr.Attached {
+				size = attr.Size - offset // each further block would wait for the same failure
 			}
 			lost += size
 			err = nil

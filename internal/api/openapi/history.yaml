@@ -368,6 +368,7 @@ components:
         git_files: {type: integer}
         settings: {type: array, items: {$ref: "#/components/schemas/Text"}}
         repositories: {type: array, items: {$ref: "#/components/schemas/Text"}}
+        attachments: {type: array, items: {$ref: "#/components/schemas/Text"}}
         guarded: {type: boolean, description: "The target is a folder of the host, to which settings are never applied."}
     Applied:
       type: object

@@ -36,7 +36,7 @@ func statusOf(e *api.Error) int {
 		return http.StatusForbidden
 	case api.CodeNoWorkspace, api.CodeNotFound:
 		return http.StatusNotFound
-	case api.CodeExists, api.CodeNotDir, api.CodeIsDir, api.CodeNotEmpty, api.CodeBusy, api.CodeLocked, api.CodeForeign, api.CodeNewerFormat, api.CodeOwned, api.CodeUnpushed:
+	case api.CodeExists, api.CodeNotDir, api.CodeIsDir, api.CodeNotEmpty, api.CodeBusy, api.CodeLocked, api.CodeForeign, api.CodeNewerFormat, api.CodeOwned, api.CodeUnpushed, api.CodeChanged:
 		return http.StatusConflict
 	case api.CodePrecondition:
 		return http.StatusPreconditionFailed

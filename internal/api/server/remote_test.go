@@ -163,7 +163,7 @@ func walkThrough() [][3]string {
 	w := tar.NewWriter(&archive)
 	_, _ = w.WriteHeader(&tar.Header{Name: "../refused"}), w.Close()
 	const ws = "/v1/workspaces/{ws}"
-	return [][3]string{
+	return append(attachmentSteps(), [][3]string{
 		{"GET /health"}, {"GET /metrics"}, {"GET /v1/openapi.yaml"}, {"GET /v1/hello"}, {"GET /v1/status"}, {"GET /v1/workspaces"},
 		{"POST " + ws + "/snapshot", "name=s"}, {"POST " + ws + "/fork", "name=b"},
 		{"PUT " + ws + "/file", "path=f%FF&mode=600&umask=022", "some text"}, {"GET " + ws + "/file", "path=f%FF&offset=1&length=2"},
@@ -197,7 +197,7 @@ func walkThrough() [][3]string {
 		{"POST " + ws + "/replica/check"}, {"POST " + ws + "/replica/mend"},
 		{"GET " + ws + "/points", "limit=9"}, {"POST " + ws + "/recover", "at=2026-01-31T09:30:00Z&as=demo"},
 		{"POST " + ws + "/check"}, {"POST " + ws + "/gc"}, {"POST " + ws + "/flush"}, {"GET " + ws + "/quota"}, {"GET " + ws + "/locate"}, {"GET " + ws}, {"DELETE " + ws},
-	}
+	}...)
 }
 
 func TestOpenAPIDescribesExactlyTheRemoteRoutes(t *testing.T) {

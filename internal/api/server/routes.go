@@ -45,6 +45,7 @@ func routes() []route {
 		terminalRoutes(),
 		eventRoutes(),
 		tokenRoutes(),
+		attachmentRoutes(),
 	)
 }
 

@@ -27,7 +27,7 @@ type scope struct {
 func (s *scope) areas() areas {
 	return areas{
 		process: scopedProcess{s}, workspaces: scopedWorkspaces{s}, runs: scopedRuns{s}, lifecycles: scopedLifecycles{s},
-		mounts: noHost{}, exports: noHost{}, mirrors: noHost{}, events: s.all.events, tenants: s.all.tenants, archives: s.all.archives,
+		mounts: noHost{}, exports: noHost{}, mirrors: noHost{}, buckets: scopedBuckets{s}, events: s.all.events, tenants: s.all.tenants, archives: s.all.archives,
 	}
 }
 

@@ -30,6 +30,7 @@ type Service interface {
 	Events
 	Tenants
 	Archives
+	Buckets
 }
 
 // Process is the daemon as a whole.
@@ -117,13 +118,14 @@ type areas struct {
 	mirrors    Mirrors
 	runs       Runs
 	events     Events
+	buckets    Buckets
 	projects   Projects // nil for a token
 	tenants    Tenants
 	archives   Archives
 }
 
 func areasOf(s Service) areas {
-	return areas{process: s, workspaces: s, mounts: s, exports: s, mirrors: s, runs: s, lifecycles: s, events: s, projects: s, tenants: s, archives: s}
+	return areas{process: s, workspaces: s, mounts: s, exports: s, mirrors: s, runs: s, buckets: s, lifecycles: s, events: s, projects: s, tenants: s, archives: s}
 }
 
 // Visit is a tree, as those who follow its changes need it.

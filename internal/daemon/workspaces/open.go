@@ -182,7 +182,7 @@ func (r *Registry) openInRoom(ctx context.Context, s *slot, create bool, extra i
 
 func (r *Registry) openSlot(ctx context.Context, s *slot, create bool, cost int64) error {
 	log := r.log.With("workspace", s.path)
-	ws, replicated, err := r.openFile(ctx, s.path, vfscore.Options{Create: create, Memory: &r.memory, Logger: log, Upgrading: func(done, total int64) {
+	ws, replicated, err := r.openFile(ctx, s.path, vfscore.Options{Create: create, Memory: &r.memory, ReadObject: r.ReadObject, Logger: log, Upgrading: func(done, total int64) {
 		if s.upgrade.Swap(&api.Upgrade{DoneBytes: done, TotalBytes: total}) == nil {
 			log.Info("upgrading", "bytes", total)
 		}

@@ -24,6 +24,8 @@ const pollEvery = 5 * time.Millisecond
 type Registry struct {
 	// Events, if it is set before the first use, is told what happens to them.
 	Events *events.Log
+	// ReadObject reads attached files. Set it before the first workspace is opened.
+	ReadObject func(vfscore.Object, []byte, int64) error
 
 	home   home.Dir
 	host   Host
