@@ -50,9 +50,10 @@ func (c *call) sendListing(name string, up bool, list func(emit func(filetools.I
 
 func listingRow(info filetools.Info) string {
 	target, label, size := "./"+url.PathEscape(string(info.Name)), rawtext.Name(string(info.Name)), ""
-	if info.Type == api.TypeDir {
+	switch info.Type {
+	case api.TypeDir:
 		target, label = target+"/", label+"/"
-	} else if info.Type == api.TypeFile {
+	case api.TypeFile:
 		size = humanize.IBytes(uint64(info.Size))
 	}
 	return fmt.Sprintf(`<tr><td><a href="%s">%s</a></td><td>%s</td><td>%s</td></tr>`,
