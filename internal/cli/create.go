@@ -3,14 +3,12 @@ package cli
 import (
 	"context"
 	"fmt"
-	"io"
 	"os"
 
 	"github.com/spf13/cobra"
 
 	"github.com/durafs/durafs/internal/api"
 	"github.com/durafs/durafs/internal/api/client"
-	"github.com/durafs/durafs/internal/transfer"
 )
 
 type createFlags struct {
@@ -28,8 +26,8 @@ makes all of the workspace or nothing.
 
 With --from, the workspace starts as a copy of a template, which is any branch
 or snapshot of another workspace. It gets that tree's files, and nothing else of
-the template. The first copy of each version of a template takes about as long
-as an import, and later ones are much quicker.
+the template. The first copy of each version of a template takes somewhat
+longer than an import, and later ones are much quicker.
 
 With --archive, it starts with the files of a tar file (plain, gzip or bzip2).`,
 		Example: `  durafs create demo
@@ -115,9 +113,7 @@ func (a *app) createFromArchive(ctx context.Context, ws client.Workspace, spec a
 	} else if isTerminal(os.Stdin) {
 		return made, usagef("standard input is a terminal: pipe a tar file in, or name one")
 	}
-	src, err := transfer.FromTar(file)
-	if err != nil {
-		return made, fmt.Errorf("%s: %w", path, err)
-	}
-	return ws.CreateFromTree(ctx, spec, a.umask, func(w io.Writer) error { return transfer.Encode(w, src) })
+	bar := newProgress("unpacking")
+	defer bar.finish()
+	return a.copier(ws, bar).CreateFromTar(ctx, file, path, spec)
 }

@@ -36,9 +36,26 @@ func (c Copier) Import(ctx context.Context, from, dest string) (api.Transferred,
 
 // ImportTar is Import for a tar file that is open, such as standard input. name is for messages.
 func (c Copier) ImportTar(ctx context.Context, file *os.File, name, dest string) (api.Transferred, error) {
-	info, err := file.Stat()
+	src, err := c.tarSource(file, name)
 	if err != nil {
 		return api.Transferred{}, err
+	}
+	return c.send(ctx, src, dest)
+}
+
+// CreateFromTar makes the workspace with all that a tar file holds, or not at all.
+func (c Copier) CreateFromTar(ctx context.Context, file *os.File, name string, spec api.Creation) (api.Summary, error) {
+	src, err := c.tarSource(file, name)
+	if err != nil {
+		return api.Summary{}, err
+	}
+	return c.Workspace.CreateFromTree(ctx, spec, c.Umask, func(w io.Writer) error { return transfer.Encode(w, src) })
+}
+
+func (c Copier) tarSource(file *os.File, name string) (transfer.Source, error) {
+	info, err := file.Stat()
+	if err != nil {
+		return nil, err
 	}
 	c.Progress.Start(func() int64 {
 		if info.Mode().IsRegular() {
@@ -48,9 +65,9 @@ func (c Copier) ImportTar(ctx context.Context, file *os.File, name, dest string)
 	})
 	src, err := transfer.FromTar(io.TeeReader(file, counter{c.Progress}))
 	if err != nil {
-		return api.Transferred{}, fmt.Errorf("%s: %w", name, err)
+		return nil, fmt.Errorf("%s: %w", name, err)
 	}
-	return c.send(ctx, src, dest)
+	return src, nil
 }
 
 // counter adds what is written to it to a Progress.

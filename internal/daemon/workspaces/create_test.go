@@ -30,12 +30,13 @@ func write(t *testing.T, r *workspaces.Registry, name, path, text string) {
 	expect.OK(t, errors.Join(util.WriteFile(hold.View, path, []byte(text), 0o644), hold.View.Sync()))
 }
 
-func expectText(t *testing.T, r *workspaces.Registry, name, path, want string) {
+// expectText looks at the file f.
+func expectText(t *testing.T, r *workspaces.Registry, name, want string) {
 	t.Helper()
 	hold, err := r.Open(t.Context(), named(name), false)
 	expect.OK(t, err)
 	defer hold.Release()
-	expect.Equal(t, name+" has", string(expect.Value(util.ReadFile(hold.View, path))), want)
+	expect.Equal(t, name+" has", string(expect.Value(util.ReadFile(hold.View, "f"))), want)
 }
 
 func closeAll(t *testing.T, r *workspaces.Registry) {
@@ -121,7 +122,7 @@ func TestAnImageServesOnlyItsOwnVersion(t *testing.T) {
 		t.Helper()
 		copies++
 		expect.OK(t, copyOf(t, r, template, fmt.Sprint("c", copies), api.Creation{}))
-		expectText(t, r, fmt.Sprint("c", copies), "f", text)
+		expectText(t, r, fmt.Sprint("c", copies), text)
 		return fmt.Sprint(expect.Value(filepath.Glob(rig.Home.Images() + "/*")))
 	}
 	write(t, r, "base", "f", "one")
@@ -202,7 +203,7 @@ func TestOneOfTwoCreatesWins(t *testing.T) {
 		testrig.Fails(t, slow(), api.CodeExists, "exists already")
 		closeAll(t, pair[1])
 		testrig.Fails(t, pair[0].Create(t.Context(), named(what), api.Creation{}, server.Content{}), api.CodeExists, "exists already")
-		expectText(t, pair[0], what, "f", "the winner's")
+		expectText(t, pair[0], what, "the winner's")
 	}
 }
 

@@ -32,10 +32,10 @@ func label(t *testing.T, r *workspaces.Registry, name, value string) {
 	change(t, r, name, func(p *api.Properties) { p.Labels = api.Labels{"k": value} })
 }
 
-// expireIn also closes the workspace, so that it does not count as just used.
-func expireIn(t *testing.T, r *workspaces.Registry, name string, d time.Duration) {
+// expireIn also closes the workspace w, so that it does not count as just used.
+func expireIn(t *testing.T, r *workspaces.Registry, d time.Duration) {
 	t.Helper()
-	change(t, r, name, func(p *api.Properties) { p.Expires = time.Now().Add(d) })
+	change(t, r, "w", func(p *api.Properties) { p.Expires = time.Now().Add(d) })
 	closeAll(t, r)
 }
 
@@ -100,9 +100,9 @@ func TestLabelsTravelThroughTheBucket(t *testing.T) {
 func TestOnlyAnUnusedWorkspaceExpires(t *testing.T) {
 	rig := testrig.New(t)
 	write(t, rig.Workspaces, "w", "f", "text")
-	expireIn(t, rig.Workspaces, "w", time.Hour)
+	expireIn(t, rig.Workspaces, time.Hour)
 	expect.ErrorWith(t, rig.Workspaces.Expire(t.Context(), named("w"), week), "has not ended")
-	expireIn(t, rig.Workspaces, "w", -time.Hour)
+	expireIn(t, rig.Workspaces, -time.Hour)
 	r := rig.Crash().Workspaces
 
 	hold := open(t, r, "w")
@@ -118,7 +118,7 @@ func TestOnlyAnUnusedWorkspaceExpires(t *testing.T) {
 
 	expect.OK(t, r.Undelete(t.Context(), onlyTrashed(t, r), "w"))
 	expect.Equal(t, "it expires never", listed(t, r, "w").Expires.IsZero(), true)
-	expectText(t, r, "w", "f", "text")
+	expectText(t, r, "w", "text")
 }
 
 func TestABackupThatIsPutBackIsSpared(t *testing.T) {
@@ -126,7 +126,7 @@ func TestABackupThatIsPutBackIsSpared(t *testing.T) {
 	rig := testrig.New(t)
 	for path, r := range map[string]*workspaces.Registry{rig.Home.File("w"): rig.Workspaces, h.File("w"): replicating} {
 		backup := t.TempDir() + "/backup.db"
-		expireIn(t, r, "w", -time.Hour)
+		expireIn(t, r, -time.Hour)
 		expect.OK(t, expect.ErrorOf(r.Backup(t.Context(), named("w"), backup)))
 		closeAll(t, r)
 		expect.OK(t, os.WriteFile(path, expect.Value(os.ReadFile(backup)), 0o600))
@@ -144,20 +144,20 @@ func TestAStaleCopyDoesNotExpireWhatWasExtended(t *testing.T) {
 	b := fakebucket.New()
 	one, door, _ := replicated(t, b)
 	two, _, _ := replicated(t, b)
-	expireIn(t, one, "w", -time.Hour)
-	expireIn(t, two, "w", time.Hour)
+	expireIn(t, one, -time.Hour)
+	expireIn(t, two, time.Hour)
 	expect.ErrorWith(t, one.Expire(t.Context(), named("w"), week), "has not ended")
 
 	// The other gets in after this one has given up the lease: its open, its close, and then the delete's claim.
-	expireIn(t, one, "w", -time.Hour)
+	expireIn(t, one, -time.Hour)
 	hang := hangOnPut(t, door, "heads/w", 3)
 	expiring := testrig.Go(t, func() error { return one.Expire(t.Context(), named("w"), week) })
 	hang.Await(t)
-	expireIn(t, two, "w", time.Hour)
+	expireIn(t, two, time.Hour)
 	hang.End()
 	expect.ErrorIs(t, expiring(), replica.ErrUsedSince)
 
-	expireIn(t, two, "w", -time.Hour)
+	expireIn(t, two, -time.Hour)
 	expect.OK(t, one.Expire(t.Context(), named("w"), week))
 	onlyTrashed(t, two)
 }

@@ -35,8 +35,8 @@ func TestTheTrashKeepsTheLogOfACrash(t *testing.T) {
 	write(t, r, "w", "f", "the next")
 	testrig.Fails(t, r.Undelete(t.Context(), onlyTrashed(t, r), "w"), api.CodeExists, "--as")
 	expect.OK(t, r.Undelete(t.Context(), onlyTrashed(t, r), "back"))
-	expectText(t, r, "back", "f", "only in the log")
-	expectText(t, r, "w", "f", "the next")
+	expectText(t, r, "back", "only in the log")
+	expectText(t, r, "w", "the next")
 	expect.Equal(t, "files in the trash", len(expect.Value(os.ReadDir(rig.Home.Trash()))), 0)
 }
 
@@ -65,8 +65,8 @@ func TestTheBucketsTrashOutlivesTheName(t *testing.T) {
 	expect.Equal(t, "copies that were set aside", len(one.DescribeBucket().Unsent), 0)
 	expect.OK(t, one.Undelete(t.Context(), onlyTrashed(t, one), "back"))
 	closeAll(t, one)
-	expectText(t, two, "back", "f", text)
-	expectText(t, two, "w", "f", "the next")
+	expectText(t, two, "back", text)
+	expectText(t, two, "w", "the next")
 
 	expect.OK(t, two.Delete(t.Context(), named("w")))
 	expect.OK(t, two.Discard(t.Context(), named("back"), api.Lifetime(time.Millisecond)))
@@ -126,6 +126,6 @@ func TestADeleteOrAnUndeleteThatIsCutShortLosesNothing(t *testing.T) {
 		_ = wait()
 		fresh, freshDoor, _ := replicated(t, b)
 		freshDoor.Inject(aDayLater)
-		expectText(t, fresh, "w", "f", text)
+		expectText(t, fresh, "w", text)
 	}
 }
