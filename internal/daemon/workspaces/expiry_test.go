@@ -2,9 +2,11 @@ package workspaces_test
 
 import (
 	"context"
+	"fmt"
 	"net/http"
 	"os"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -160,4 +162,25 @@ func TestAStaleCopyDoesNotExpireWhatWasExtended(t *testing.T) {
 	expireIn(t, two, -time.Hour)
 	expect.OK(t, one.Expire(t.Context(), named("w"), week))
 	onlyTrashed(t, two)
+}
+
+func TestListsAtOneTimeAllHaveTheLabelsOfNewFiles(t *testing.T) {
+	rig := testrig.New(t)
+	label(t, rig.Workspaces, "w", "v")
+	closeAll(t, rig.Workspaces)
+	file := expect.Value(os.ReadFile(rig.Home.File("w")))
+	for i := range 30 {
+		expect.OK(t, os.WriteFile(rig.Home.File(fmt.Sprint("copy", i)), file, 0o600))
+	}
+	var lists sync.WaitGroup
+	for range 4 {
+		lists.Go(func() {
+			for _, ws := range expect.Value(rig.Workspaces.List(t.Context())) {
+				if ws.Labels["k"] != "v" {
+					t.Errorf("%s has no label", ws.Name)
+				}
+			}
+		})
+	}
+	lists.Wait()
 }

@@ -12,7 +12,7 @@ type lifecycle struct {
 	catalog  catalog
 	images   images
 	schedule schedule
-	// turns lets one caller at a time use a card, or a workspace in the trash.
+	// turns lets one caller at a time post a card, read a closed file, or use a workspace in the trash.
 	turns gates
 
 	// Both are nil without a bucket.

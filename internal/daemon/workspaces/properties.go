@@ -156,7 +156,10 @@ func (r *Registry) closedProperties(path string) api.Properties {
 	if known.describes(path) {
 		return known.Properties
 	}
-	// A list waits at no door. Whoever is there is opening or closing this file, and the catalog has what was last known.
+	// A list waits for another list, but at no door: whoever is there is opening or closing this file, and the catalog has what was last known.
+	if release, err := r.life.turns.take(context.Background(), "read "+path, alone); err == nil {
+		defer release()
+	}
 	noWait, cancel := context.WithCancel(context.Background())
 	cancel()
 	_ = r.atDoor(noWait, path, func(s *slot) error {
@@ -164,7 +167,7 @@ func (r *Registry) closedProperties(path string) api.Properties {
 			known.Properties = propertiesOf(s.ws)
 			return nil
 		}
-		if name != "" && r.life.catalog.get(name).describes(path) { // it has just been closed
+		if name != "" && r.life.catalog.get(name).describes(path) { // it has just been closed, or read
 			known = r.life.catalog.get(name)
 			return nil
 		}
