@@ -95,6 +95,23 @@ func TestMoreWorkspacesThanDescriptors(t *testing.T) {
 	clients.Wait()
 }
 
+func TestWithEveryWorkspaceInUseTheNextIsAskedToRetry(t *testing.T) {
+	t.Parallel()
+	const roomFor = 16
+	h := newUser(t).host(192)
+	var upload net.Conn
+	for i := range roomFor {
+		upload = h.beginUpload(fmt.Sprint("w", i))
+	}
+	eventually(t, "all are in use", func() bool { return len(h.status().Open) == roomFor })
+	status, _, header := h.ask("PUT", "/v1/workspaces/next/file?path=f", "text")
+	equal(t, "the status", status, http.StatusServiceUnavailable)
+	equal(t, "Retry-After", header.Get("Retry-After"), "1")
+	h.on("PUT", "/w0/file?path=f", "one that is open still commits")
+	must(t, upload.Close())
+	h.on("PUT", "/next/file?path=f", "text")
+}
+
 func TestHealthAnswersWhateverOtherClientsDo(t *testing.T) {
 	t.Parallel()
 	h := newUser(t).host(192)
