@@ -122,13 +122,12 @@ func (r *run) compareFirstRead(ctx context.Context) error {
 
 func (r *run) compareListing(home string) func(context.Context) error {
 	const rounds = 5
-	ls := func(ctx context.Context) (func() error, error) {
-		return exec.CommandContext(ctx, "ls", "-l", home).Run, nil
-	}
-	list := func(ctx context.Context) (func() error, error) {
-		return func() error { return r.list(ctx, r.Workspaces) }, nil
+	timing := func(step func() error) report.Trial {
+		return func(ctx context.Context) (func() error, error) { return step, ctx.Err() }
 	}
 	return func(ctx context.Context) error {
-		return r.suite.Compare(ctx, rounds, report.Comparison{Title: "list them all", Baseline: "ls -l"}, ls, list)
+		return r.suite.Compare(ctx, rounds, report.Comparison{Title: "list them all", Baseline: "ls -l"},
+			timing(func() error { return exec.CommandContext(ctx, "ls", "-l", home).Run() }),
+			timing(func() error { return r.list(ctx, r.Workspaces) }))
 	}
 }
