@@ -233,6 +233,7 @@ linters:
           files: ["**/internal/daemon/workspaces/**", "!$test"]
           list-mode: lax
           allow:
+            - github.com/durafs/durafs/internal/agekeys
             - github.com/durafs/durafs/internal/api$
             - github.com/durafs/durafs/internal/api/server
             - github.com/durafs/durafs/internal/daemon/home

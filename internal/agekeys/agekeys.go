@@ -15,9 +15,9 @@ import (
 
 const (
 	maxFile = 1 << 20
-	// MaxRecipients keeps the header of an encrypted file under MaxHeader, even with post-quantum keys.
+	// MaxRecipients keeps the header of an encrypted file under maxHeader, even with post-quantum keys.
 	MaxRecipients = 32
-	MaxHeader     = 64 << 10
+	maxHeader     = 64 << 10
 )
 
 // Recipients are the public keys to which something is encrypted.
@@ -125,7 +125,7 @@ func Load(keyFile, recipientsFile string) (*Ring, error) {
 }
 
 // Overhead bounds what encryption adds to so many bytes: a header, and 16 bytes for each 64 KiB.
-func Overhead(size int64) int64 { return MaxHeader + size/4096 + 32 }
+func Overhead(size int64) int64 { return maxHeader + size/4096 + 32 }
 
 // Seal returns an age file.
 func (r *Ring) Seal(plain []byte) ([]byte, error) {

@@ -6,7 +6,7 @@
 //
 //   - client.go sends a request and reads its answer.
 //   - patience.go decides when to give up on a silent daemon.
-//   - remote.go reaches a daemon over the network, and failover.go one of several.
+//   - remote.go reaches a daemon over the network, and failover.go tries again, there or at another.
 //   - follow.go follows a run to its end.
 //   - Each other file has one method for each route of an area, such as history.go or mirrors.go.
 //     Those for a tree's files are in workspace.go and search.go.
