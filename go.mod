@@ -44,12 +44,12 @@ require github.com/ulikunitz/xz v0.5.17
 
 require github.com/felixge/httpsnoop v1.1.0
 
-require github.com/rs/cors v1.11.1
-
 require (
-	filippo.io/age v1.3.2 // indirect
-	filippo.io/hpke v0.4.0 // indirect
+	filippo.io/age v1.3.2
+	github.com/rs/cors v1.11.1
 )
+
+require filippo.io/hpke v0.4.0 // indirect
 
 require (
 	dario.cat/mergo v1.0.0 // indirect

@@ -150,7 +150,7 @@ func serveDiff(c *call) error {
 
 // pageOfDiff keeps only a few pages' worth at a time, since differences come in no order.
 func (c *call) pageOfDiff(p page) error {
-	key := func(d api.Difference) string { return pathKey(d.Path) + "\x00\x00" + string(d.Status) }
+	key := func(d api.Difference) string { return pathKey(d.Path) + "\x00\x00" + d.Status }
 	return c.withDiff(func(h Hold, to vfscore.Ref) error {
 		var items []api.Difference
 		err := h.Workspace.Diff(c.r.Context(), h.Ref.Tree, to, func(d vfscore.Difference) error {
