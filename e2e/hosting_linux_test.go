@@ -97,7 +97,7 @@ func TestMoreWorkspacesThanDescriptors(t *testing.T) {
 
 func TestWithEveryWorkspaceInUseTheNextIsAskedToRetry(t *testing.T) {
 	t.Parallel()
-	const roomFor = 16
+	const roomFor = 8
 	h := newUser(t).host(192)
 	var upload net.Conn
 	for i := range roomFor {

@@ -1,6 +1,7 @@
 package vfscore_test
 
 import (
+	"database/sql"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -26,7 +27,7 @@ func descriptorsOf(t *testing.T, path string) (count int) {
 	return count
 }
 
-func TestABusyWorkspaceHoldsFiveDescriptorsAndKeepsItsLocks(t *testing.T) {
+func TestABusyWorkspaceHoldsNineDescriptorsAndKeepsItsLocks(t *testing.T) {
 	f := newFixture(t, manual())
 	var inos []vfscore.Ino
 	for i := range 8 {
@@ -38,14 +39,17 @@ func TestABusyWorkspaceHoldsFiveDescriptorsAndKeepsItsLocks(t *testing.T) {
 		readers.Go(func() { f.wantContent(ino, noise(i, 2*chunk)) })
 	}
 	readers.Wait()
+	if got := descriptorsOf(t, f.ws.Path()); got > 9 {
+		t.Errorf("it holds %d descriptors", got)
+	}
 	var instants []*vfscore.Instant
 	for range 8 {
 		in, err := f.Instant()
 		ok(t, err)
 		instants = append(instants, in)
 	}
-	if got := descriptorsOf(t, f.ws.Path()); got != 5 {
-		t.Errorf("it holds %d descriptors", got)
+	if got := descriptorsOf(t, f.ws.Path()); got > 9+len(instants) {
+		t.Errorf("with its instants, it holds %d descriptors", got)
 	}
 	for _, in := range instants {
 		in.Close()
@@ -59,15 +63,7 @@ func TestABusyWorkspaceHoldsFiveDescriptorsAndKeepsItsLocks(t *testing.T) {
 	}
 	f.ws.Rest()
 
-	// Without SQLite's shared lock, another program that closed the file would remove its log.
-	file, err := os.Open(f.path)
-	ok(t, err)
-	lock := unix.Flock_t{Type: unix.F_WRLCK, Start: 1<<30 + 2, Len: 510}
-	ok(t, unix.FcntlFlock(file.Fd(), unix.F_OFD_GETLK, &lock))
-	ok(t, file.Close())
-	if lock.Type != unix.F_RDLCK {
-		t.Errorf("closing its readers has left a lock of type %d", lock.Type)
-	}
+	wantSharedLock(t, f.path)
 	late := f.put(root, "late", noise(9, chunk))
 	path := f.ws.Path()
 	f.reopen()
@@ -79,5 +75,34 @@ func TestABusyWorkspaceHoldsFiveDescriptorsAndKeepsItsLocks(t *testing.T) {
 	f.open()
 	for _, other := range others {
 		ok(t, other.Close())
+	}
+}
+
+// SQLite keeps the descriptor of a connection that has closed, since the file's locks are on it, and gives it to the next.
+func TestTheLocksOutliveAnEarlierConnectionOfTheSameProgram(t *testing.T) {
+	f := newFixture(t, manual())
+	ok(t, f.ws.Close())
+	db, err := sql.Open("sqlite", f.path)
+	ok(t, err)
+	var tables int
+	ok(t, db.QueryRow(`SELECT count(*) FROM sqlite_schema`).Scan(&tables))
+	f.open()
+	ok(t, db.Close())
+	in, err := f.Instant()
+	ok(t, err)
+	in.Close()
+	wantSharedLock(t, f.path)
+}
+
+// wantSharedLock looks for SQLite's. Without it, another program that closed the file would remove its log.
+func wantSharedLock(t *testing.T, path string) {
+	t.Helper()
+	file, err := os.Open(path)
+	ok(t, err)
+	lock := unix.Flock_t{Type: unix.F_WRLCK, Start: 1<<30 + 2, Len: 510}
+	ok(t, unix.FcntlFlock(file.Fd(), unix.F_OFD_GETLK, &lock))
+	ok(t, file.Close())
+	if lock.Type != unix.F_RDLCK {
+		t.Errorf("the file has a lock of type %d", lock.Type)
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"math"
-	"runtime"
 	"time"
 
 	"golang.org/x/sync/semaphore"
@@ -49,10 +48,7 @@ func (r *Registry) Limit(to Room) { r.room = newRoom(to) }
 
 // costOf returns the descriptors that the workspace at path holds while it is open.
 func (r *Registry) costOf(path string) int64 {
-	cost := int64(5) // its file, log and index, and two locks
-	if runtime.GOOS != "linux" {
-		cost = 9 // each reader has the file open too
-	}
+	cost := int64(9) // its file, log and index, two locks, and the file again for each of four readers
 	if r.replicaName(path) != "" {
 		cost += 2 // connections to the bucket
 	}

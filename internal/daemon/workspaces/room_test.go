@@ -2,7 +2,6 @@ package workspaces_test
 
 import (
 	"os"
-	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -15,11 +14,7 @@ import (
 )
 
 func roomForTwo(patience time.Duration) workspaces.Room {
-	room := workspaces.Room{Descriptors: 12, Keep: true, Patience: patience}
-	if runtime.GOOS != "linux" {
-		room.Descriptors = 20
-	}
-	return room
+	return workspaces.Room{Descriptors: 20, Keep: true, Patience: patience}
 }
 
 func TestTheLeastUsedIsClosedToMakeRoom(t *testing.T) {

@@ -55,7 +55,7 @@ func (s *Store) redial(pragmas ...string) (*conn, error) {
 	return s.dial(pragmas...)
 }
 
-// redialToRead is redial for a connection that only reads, and so needs no descriptors of its own.
+// redialToRead is redial for a connection that only reads, and so needs no descriptor of its own for the log.
 func (s *Store) redialToRead(pragmas ...string) (*conn, error) {
 	if err := s.inPlace(); err != nil {
 		return nil, err

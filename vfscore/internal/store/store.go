@@ -65,7 +65,7 @@ type Store struct {
 	readers       []*conn // guarded by readersMu: that of rows, and then those of blobs
 	mayAddReaders bool    // guarded by readersMu
 
-	loan     sqlite.Loan // the writer's descriptors, which all readers share
+	loan     sqlite.Loan // the writer's descriptor of the log, which all readers share
 	idle     chan *conn
 	writes   atomic.Int32 // see standing
 	longRead atomic.Int32 // read transactions that a checkpoint must not wait for

@@ -16,7 +16,7 @@ type Options struct {
 	Lenient bool
 	// Met, if set, hears of each read of a page that is not sound.
 	Met func(number uint32, v Verdict)
-	// Borrowed spares a connection that only reads its own descriptors.
+	// Borrowed spares a connection that only reads its own descriptor of the log.
 	Borrowed Loan
 }
 

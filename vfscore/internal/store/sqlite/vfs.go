@@ -32,7 +32,7 @@ type vfs struct {
 	Options
 	base, self, name uintptr
 	callbacks        []any // SQLite has their addresses, which keep nothing alive
-	opened           Loan  // its own descriptors
+	opened           Loan  // its own descriptor of the log
 
 	// The connection sets these between statements.
 	salvaging bool   // a damaged page is handed over as it is, if it can be listed
@@ -75,7 +75,9 @@ func (v *vfs) open(tls *libc.TLS, _, name, handle uintptr, flags int32, outFlags
 	opened.FpMethods = handle + uintptr(base.FszOsFile)
 	methods := at[lib.Tsqlite3_io_methods](opened.FpMethods)
 	*methods = f.plain
-	v.borrow(f, handle, methods)
+	if f.log {
+		v.borrow(f, handle, methods)
+	}
 	methods.FxRead = callback[transferMethod](v, f.read)
 	if f.stamped {
 		methods.FxWrite = callback[transferMethod](v, f.write)
