@@ -3,6 +3,7 @@ package tokens
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"github.com/durafs/durafs/internal/api"
 )
@@ -128,6 +129,10 @@ func (t Token) MayDelete(ref api.Ref, quota int64) error {
 	}
 	return nil
 }
+
+// MaySeeDeleted says whether the token may have a deleted workspace as that was at some time. Only an admin
+// reaches back to before it was made, which keeps the files of a name's last tenant from its next.
+func (t Token) MaySeeDeleted(asOf time.Time) bool { return t.May(Admin) == nil || t.ExistedAt(asOf) }
 
 // MayRun refuses a backend on which the token may not run code. readOnly is the backend's setting.
 func (t Token) MayRun(backend string, readOnly bool) error {

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/durafs/durafs/internal/api"
-	"github.com/durafs/durafs/internal/tokens"
 	"github.com/durafs/durafs/internal/transfer"
 )
 
@@ -73,10 +72,8 @@ func withoutUsers(ref api.Ref, err error) error {
 	return err
 }
 
-// sees keeps the files of a name's last tenant from its next: only an admin sees what was deleted before it was made.
 func (s scopedLifecycles) sees(w api.DeletedWorkspace) bool {
-	inTime := s.token.May(tokens.Admin) == nil || s.token.ExistedAt(w.Deleted)
-	return inTime && !w.Project && s.token.MayOpenWhole(api.Ref{Name: w.Name}) == nil
+	return s.token.MaySeeDeleted(w.Deleted) && !w.Project && s.token.MayOpenWhole(api.Ref{Name: w.Name}) == nil
 }
 
 func (s scopedLifecycles) Trash(ctx context.Context, name string) ([]api.DeletedWorkspace, error) {

@@ -3,6 +3,7 @@ package server
 import (
 	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	"github.com/durafs/durafs/internal/api"
@@ -46,12 +47,18 @@ func (c *call) archived() (api.Ref, error) {
 	return ref, err
 }
 
+// hidesPoint keeps the files of a name's last tenant from its next, as the trash does.
+func (c *call) hidesPoint(p api.Point) bool {
+	return p.Deleted && c.token != nil && !c.token.MaySeeDeleted(p.Time)
+}
+
 func servePoints(c *call) error {
 	ref, err := c.archived()
 	if err != nil {
 		return err
 	}
 	points, err := c.archives.Points(c.r.Context(), ref.Name)
+	points = slices.DeleteFunc(points, c.hidesPoint)
 	return answerList(c, points, func(p api.Point) string { return timeKey(p.Time) }, err)
 }
 
@@ -68,6 +75,9 @@ func serveRecover(c *call) error {
 	point, err := c.archives.PointAt(c.r.Context(), ref.Name, at)
 	if err != nil {
 		return err
+	}
+	if c.hidesPoint(point) {
+		return api.Missing("point", "that point is of a deleted workspace, and is older than this token: it takes a token with the scope admin")
 	}
 	as, err := c.recoveredName(ref.Name + point.Time.Format("-20060102T150405"))
 	if err == nil && replicated && as.Name == "" {
