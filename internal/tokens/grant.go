@@ -1,7 +1,10 @@
 package tokens
 
 import (
+	"bytes"
 	"cmp"
+	"encoding/json"
+	"errors"
 	"path"
 	"regexp"
 	"slices"
@@ -18,6 +21,8 @@ const (
 	maxFolder = 4096
 )
 
+const limitRule = "a limit is 1 or more: leave it out to have none"
+
 // Request asks for a token. Its fields are those of a [Token].
 type Request struct {
 	Workspaces []string       `json:"workspaces"`
@@ -29,6 +34,30 @@ type Request struct {
 	ExpiresIn  api.Duration   `json:"expires_in,omitzero"`
 	Tenant     string         `json:"tenant,omitempty"`
 	Limits     Limits         `json:"limits,omitzero"`
+}
+
+// UnmarshalJSON refuses an unknown field, and one that is there to narrow the token but is empty, as when a
+// caller's variable was not set. Either would give a wider token than was meant. A null is a field that is left out.
+func (r *Request) UnmarshalJSON(data []byte) error {
+	type fields Request
+	dec := json.NewDecoder(bytes.NewReader(data))
+	dec.DisallowUnknownFields()
+	var given struct {
+		Scopes, Branch, Folder, Tenant any
+		Limits                         map[string]any
+	}
+	if err := cmp.Or(dec.Decode((*fields)(r)), json.Unmarshal(data, &given)); err != nil {
+		return err
+	}
+	if given.Scopes != nil && len(r.Scopes) == 0 || given.Branch == "" || given.Folder != nil && r.Folder == "" || given.Tenant == "" {
+		return errors.New("scopes, branch, folder and tenant cannot be empty: give a value that narrows the token, or leave the field out")
+	}
+	for _, limit := range given.Limits {
+		if limit == 0.0 {
+			return errors.New(limitRule)
+		}
+	}
+	return nil
 }
 
 // Made is a new token, with its secret, which cannot be had again.
@@ -131,7 +160,7 @@ func (t Token) validateScoped() error {
 	case !tenantName.MatchString(t.Tenant):
 		return invalid("a tenant's name has up to 128 ASCII letters, digits, '.', '_', '@' and '-'")
 	case min(t.Limits.Runs, t.Limits.Requests, t.Limits.RequestsPerSecond) < 0:
-		return invalid("a limit is 1 or more: leave it out to have none")
+		return invalid(limitRule)
 	}
 	return nil
 }

@@ -114,3 +114,18 @@ func TestATenantManagesOnlyItsOwnTokens(t *testing.T) {
 		}
 	}
 }
+
+func TestAnEmptyFieldDoesNotWidenAToken(t *testing.T) {
+	call, store := withStore(t)
+	admin, _, err := store.Create(withAllScopes())
+	expect.OK(t, err)
+	for _, field := range []string{
+		`"folder": ""`, `"Folder": ""`, `"branch": ""`, `"tenant": ""`, `"scopes": []`, `"scopes": [ ]`, `"limits": {"runs": 0}`, `"fodler": "f"`,
+	} {
+		if w := call(admin, "POST", "/v1/tokens", `{"workspaces": ["demo"], `+field+`}`); w.Code != http.StatusBadRequest {
+			t.Errorf("%s: %d %s", field, w.Code, w.Body)
+		}
+	}
+	whole := `{"workspaces": ["demo"], "backends": [], "offers": null, "branch": null, "limits": {"runs": 10, "requests": null}, "folder": "0"}`
+	expect.Equal(t, "nulls, and lists that grant nothing", call(admin, "POST", "/v1/tokens", whole).Code, http.StatusOK)
+}
