@@ -19,6 +19,50 @@ func Mkdir(view *billyfs.FS, name string, umask uint32, parents bool) error {
 	return pathError("mkdir", name, view.Mkdir(name, folderMode(umask)))
 }
 
+// MkdirIf is Mkdir with a condition on the folder. Of many that ask for it to be missing, one makes it.
+func MkdirIf(view *billyfs.FS, name string, umask uint32, parents bool, when Condition) error {
+	if when == nil {
+		return Mkdir(view, name, umask, parents)
+	}
+	return pathError("mkdir", name, mkdirIf(view, name, umask, parents, when))
+}
+
+func mkdirIf(view *billyfs.FS, name string, umask uint32, parents bool, when Condition) error {
+	attr, err := view.Resolve(name, true)
+	if errors.Is(err, fs.ErrNotExist) {
+		if err := when.check(vfscore.Attr{}); err != nil {
+			return err
+		}
+		if err := mkdirNew(view, name, umask, parents); !errors.Is(err, fs.ErrExist) {
+			return err
+		}
+		// Another writer has got there first, or it is a symlink that leads nowhere.
+		attr, err = view.Resolve(name, false)
+	}
+	if err == nil {
+		err = when.check(attr)
+	}
+	switch {
+	case err != nil:
+		return err
+	case !parents:
+		return fs.ErrExist
+	case attr.Kind != vfscore.KindDir:
+		return vfscore.ErrNotDir
+	}
+	return nil
+}
+
+// mkdirNew fails if the name is taken, even with parents.
+func mkdirNew(view *billyfs.FS, name string, umask uint32, parents bool) error {
+	if parent, _ := path.Split(strings.TrimRight(name, "/")); parents {
+		if err := mkdirAll(view, parent, umask); err != nil {
+			return err
+		}
+	}
+	return view.Mkdir(name, folderMode(umask))
+}
+
 func mkdirAll(view *billyfs.FS, name string, umask uint32) error {
 	name = strings.TrimRight(name, "/")
 	if name == "" {

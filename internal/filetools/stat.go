@@ -27,12 +27,18 @@ func KindOf(t Type) (vfscore.Kind, bool) {
 // Stat describes the node at name; with follow, the one that a final symlink
 // leads to.
 func Stat(view *billyfs.FS, name string, follow bool) (Info, error) {
+	_, info, err := StatVersion(view, name, follow)
+	return info, err
+}
+
+// StatVersion is Stat, and also returns the attributes that it describes, for a condition.
+func StatVersion(view *billyfs.FS, name string, follow bool) (vfscore.Attr, Info, error) {
 	attr, err := view.Resolve(name, follow)
 	if err != nil {
-		return Info{}, pathError("stat", name, err)
+		return attr, Info{}, pathError("stat", name, err)
 	}
 	info, err := describe(view, name, attr)
-	return info, pathError("stat", name, err)
+	return attr, info, pathError("stat", name, err)
 }
 
 func describe(view *billyfs.FS, name string, a vfscore.Attr) (Info, error) {

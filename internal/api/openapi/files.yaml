@@ -60,11 +60,16 @@ paths:
       parameters:
         - {name: path, in: query, required: true, schema: {type: string}}
         - {name: follow, in: query, schema: {type: boolean}}
+        - {$ref: "#/components/parameters/ifMatch"}
+        - {$ref: "#/components/parameters/ifNoneMatch"}
+        - {$ref: "#/components/parameters/ifUnmodifiedSince"}
+        - {$ref: "#/components/parameters/ifModifiedSince"}
       responses:
         "200":
           headers: {ETag: {$ref: "#/components/headers/ETag"}}
           description: Done.
           content: {application/json: {schema: {$ref: "#/components/schemas/Info"}}}
+        "304": {description: The client has this version.}
         default: {$ref: "#/components/responses/Error"}
   /v1/workspaces/{ws}/find:
     parameters: [{$ref: "#/components/parameters/ws"}]
@@ -186,6 +191,9 @@ paths:
       parameters:
         - {$ref: "#/components/parameters/replicated"}
         - {$ref: "#/components/parameters/checkpoint"}
+        - {$ref: "#/components/parameters/ifMatch"}
+        - {$ref: "#/components/parameters/ifNoneMatch"}
+        - {$ref: "#/components/parameters/ifUnmodifiedSince"}
         - {name: path, in: query, required: true, schema: {type: string}}
         - {name: parents, in: query, schema: {type: boolean}}
         - {name: umask, in: query, schema: {type: string}, description: "Octal. The default is 022."}

@@ -24,6 +24,11 @@ func conditionsOf(h http.Header) conditions {
 	return conditions{tagsIn(h, "If-Match"), tagsIn(h, "If-None-Match"), dateIn(h, "If-Unmodified-Since"), dateIn(h, "If-Modified-Since")}
 }
 
+// boundChange says whether any of them is one that a change must keep to.
+func (k conditions) boundChange() bool {
+	return k.match != nil || k.noneMatch != nil || !k.unmodifiedSince.IsZero()
+}
+
 // tagList is "*", or some entity tags.
 type tagList struct {
 	any, malformed bool
@@ -101,17 +106,17 @@ func (c *call) condition() filetools.Condition {
 	if k.noneMatch != nil && k.noneMatch.malformed {
 		c.reject("If-None-Match must be *, or a list of ETags with their quotes")
 	}
-	if k.match == nil && k.noneMatch == nil && k.unmodifiedSince.IsZero() {
+	if !k.boundChange() {
 		return nil
 	}
 	return k.checkChange
 }
 
-// unconditional refuses the conditions of a route that has none, rather than let them pass for met.
-func (c *call) unconditional() {
-	if c.condition() != nil {
-		c.reject("this route takes no If-Match, If-None-Match or If-Unmodified-Since, so nothing was done")
-	}
+const noConditions = "this route takes no If-Match, If-None-Match or If-Unmodified-Since"
+
+// errUnconditional refuses the conditions of a route that has none, rather than let them pass for met.
+func errUnconditional() error {
+	return api.Errorf(api.CodeInvalid, "%s, so nothing was done", noConditions)
 }
 
 // A subject is the file that a change is for.
@@ -151,6 +156,7 @@ func (c *call) changeIf(s subject, use func(Hold, filetools.Condition) error) er
 func (c *call) checkRead(a vfscore.Attr) (answered bool, _ error) {
 	k := conditionsOf(c.r.Header)
 	c.w.Header().Set("ETag", filetools.ETag(a))
+	c.w.Header().Set("Cache-Control", revalidated) // a 304 must repeat it
 	if err := k.checkUnchanged(a); err != nil || !k.clientHas(a) {
 		return false, err
 	}

@@ -10,22 +10,22 @@ import (
 
 func fileRoutes() []route {
 	return []route{
-		{"POST /v1/workspaces/{ws}/import", tokens.Write, serveImport, "delete path umask checkpoint", lenient | inView},
+		{"POST /v1/workspaces/{ws}/import", tokens.Write, serveImport, "delete path umask checkpoint", lenient | inView | conditional},
 		{"GET /v1/workspaces/{ws}/export", tokens.Read, serveExport, "path format", lenient | inView},
 		{"GET /v1/workspaces/{ws}/ls", tokens.Read, serveLs, "path limit cursor", lenient | inView},
 		{"GET /v1/workspaces/{ws}/stat", tokens.Read, serveStat, "path follow", lenient | inView},
 		{"GET /v1/workspaces/{ws}/find", tokens.Read, serveFind, "path name glob type max_depth gitignore limit cursor", lenient | inView},
 		{"GET /v1/workspaces/{ws}/grep", tokens.Read, serveGrep, "pattern path fixed ignore_case name glob type gitignore max_count context before after limit cursor", lenient | inView},
 		{"GET /v1/workspaces/{ws}/file", tokens.Read, serveCat, "path offset length typed download", lenient | inView},
-		{"PUT /v1/workspaces/{ws}/file", tokens.Write, servePut, "path mode umask checkpoint", lenient | inView},
-		{"DELETE /v1/workspaces/{ws}/file", tokens.Write, serveRemove, "path recursive checkpoint", inView},
-		{"POST /v1/workspaces/{ws}/edit", tokens.Write, serveEdit, "path checkpoint", lenient | inView},
-		{"POST /v1/workspaces/{ws}/mkdir", tokens.Write, serveMkdir, "path parents umask checkpoint", lenient | inView},
-		{"POST /v1/workspaces/{ws}/mv", tokens.Write, serveMove, "path to no_replace checkpoint", lenient | inView},
-		{"POST /v1/workspaces/{ws}/append", tokens.Write, serveAppend, "path umask checkpoint", inView},
+		{"PUT /v1/workspaces/{ws}/file", tokens.Write, servePut, "path mode umask checkpoint", lenient | inView | conditional},
+		{"DELETE /v1/workspaces/{ws}/file", tokens.Write, serveRemove, "path recursive checkpoint", inView | conditional},
+		{"POST /v1/workspaces/{ws}/edit", tokens.Write, serveEdit, "path checkpoint", lenient | inView | conditional},
+		{"POST /v1/workspaces/{ws}/mkdir", tokens.Write, serveMkdir, "path parents umask checkpoint", lenient | inView | conditional},
+		{"POST /v1/workspaces/{ws}/mv", tokens.Write, serveMove, "path to no_replace checkpoint", lenient | inView | conditional},
+		{"POST /v1/workspaces/{ws}/append", tokens.Write, serveAppend, "path umask checkpoint", inView | conditional},
 		{"POST /v1/workspaces/{ws}/copy", tokens.Write, serveCopy, "path to from no_replace checkpoint", inView},
-		{"POST /v1/workspaces/{ws}/chmod", tokens.Write, serveChmod, "path mode checkpoint", inView},
-		{"POST /v1/workspaces/{ws}/times", tokens.Write, serveTimes, "path atime mtime checkpoint", inView},
+		{"POST /v1/workspaces/{ws}/chmod", tokens.Write, serveChmod, "path mode checkpoint", inView | conditional},
+		{"POST /v1/workspaces/{ws}/times", tokens.Write, serveTimes, "path atime mtime checkpoint", inView | conditional},
 		{"POST /v1/workspaces/{ws}/symlink", tokens.Write, serveSymlink, "path target checkpoint", inView},
 		{"POST /v1/workspaces/{ws}/link", tokens.Write, serveLink, "path to checkpoint", inView},
 	}
@@ -58,11 +58,14 @@ func serveLs(c *call) error {
 func serveStat(c *call) error {
 	path, follow := c.required("path"), c.flag("follow")
 	return c.read(func(h Hold) error {
-		info, err := filetools.Stat(h.View, path, follow)
-		if err == nil {
-			c.w.Header().Set("ETag", info.ETag)
+		attr, info, err := filetools.StatVersion(h.View, path, follow)
+		if err != nil {
+			return err
 		}
-		return c.answer(info, err)
+		if answered, err := c.checkRead(attr); answered || err != nil {
+			return err
+		}
+		return c.answer(info, nil)
 	})
 }
 

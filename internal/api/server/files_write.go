@@ -84,7 +84,9 @@ func serveEdit(c *call) error {
 
 func serveMkdir(c *call) error {
 	path, umask, parents := c.required("path"), c.umask(), c.flag("parents")
-	return c.change(true, func(h Hold) error { return filetools.Mkdir(h.View, path, umask, parents) })
+	return c.changeIf(subject{path: path, follow: true, create: true}, func(h Hold, when filetools.Condition) error {
+		return filetools.MkdirIf(h.View, path, umask, parents, when)
+	})
 }
 
 func serveMove(c *call) error {
@@ -103,7 +105,6 @@ func serveRemove(c *call) error {
 
 func serveCopy(c *call) error {
 	from, to, noReplace := c.required("path"), c.required("to"), c.flag("no_replace")
-	c.unconditional()
 	source, err := api.ParseRef(c.text("from", c.r.PathValue("ws")))
 	if err = cmp.Or(c.badRequest, err); err != nil {
 		return err
@@ -158,7 +159,6 @@ func (c *call) setAttr(op string, change vfscore.AttrChange) error {
 
 func serveSymlink(c *call) error {
 	path, target := c.required("path"), c.required("target")
-	c.unconditional()
 	return c.changeFile(subject{path: path}, func(h Hold, _ filetools.Condition) (filetools.Info, error) {
 		return filetools.Symlink(h.View, target, path)
 	})
@@ -166,7 +166,6 @@ func serveSymlink(c *call) error {
 
 func serveLink(c *call) error {
 	existing, path := c.required("path"), c.required("to")
-	c.unconditional()
 	return c.changeFile(subject{path: path}, func(h Hold, _ filetools.Condition) (filetools.Info, error) {
 		return filetools.Link(h.View, existing, path)
 	})

@@ -77,3 +77,24 @@ func TestOnceKeepsOnlyASuccess(t *testing.T) {
 	expect.Equal(t, "the result of a body whose end never came", expect.Value(try("cut", "/a", hungUp)), 3)
 	expect.Equal(t, "its retry's", expect.Value(try("cut", "/a", strings.NewReader("{}\n"))), 3)
 }
+
+func TestARepeatedCreateNamesNoPathOfTheHostToAToken(t *testing.T) {
+	_, g := newGated(t)
+	// The socket shares its keys with DURAFS_TOKEN, which has no ID.
+	first := callerOf(NewHandler(g))("", "POST", demo+"/create", "", api.IdempotencyHeader, "k")
+	expect.Contains(t, "the socket's answer", first.Body.String(), "/host/demo.db")
+	again := g.caller()(spell(tokens.Token{Workspaces: []string{"demo"}}), "POST", demo+"/create", "", api.IdempotencyHeader, "k")
+	expect.Equal(t, "it is a repeat", again.Header().Get(api.ReplayedHeader), "true")
+	expect.Contains(t, "the token's answer", again.Body.String(), `"path":""`)
+}
+
+func TestARouteThatIgnoresAKeySaysSo(t *testing.T) {
+	call, _ := newGated(t)
+	warning := func(method, target, body string) string {
+		return call(spell(withAllScopes()), method, demo+target, body, api.IdempotencyHeader, target).Header().Get(api.WarningHeader)
+	}
+	expect.Contains(t, "of an append", warning("POST", "/append?path=f", "x"), api.IdempotencyHeader)
+	expect.Equal(t, "of a read", warning("GET", "/ls", ""), "")
+	expect.Equal(t, "of a create", warning("POST", "/create", ""), "")
+	expect.Equal(t, "of an exec", warning("POST", "/exec", `{"backend": "none"}`), "")
+}

@@ -19,7 +19,7 @@ const createRoute = "POST /v1/workspaces/{ws}/create"
 // lifecycleRoutes ask for the right to delete, and then whether the token may create that workspace.
 func lifecycleRoutes() []route {
 	return []route{
-		{createRoute, tokens.Delete, serveCreate, "from label quota ttl umask", 0},
+		{createRoute, tokens.Delete, serveCreate, "from label quota ttl umask", repeatable},
 		{"PATCH /v1/workspaces/{ws}/labels", tokens.Delete, serveLabels, "", 0},
 		{"PUT /v1/workspaces/{ws}/ttl", tokens.Delete, serveTTL, "ttl", 0},
 		{"GET /v1/trash", tokens.Read, serveTrash, "limit cursor", 0},
@@ -89,6 +89,9 @@ func serveCreate(c *call) error {
 		}
 		return c.workspaces.Locate(ref)
 	})
+	if c.token != nil {
+		made = withoutHost(made) // the key's first use may have been on the socket
+	}
 	return c.answerMade(ref, made, err)
 }
 

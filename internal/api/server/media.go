@@ -17,6 +17,9 @@ import (
 const storedPolicy = "sandbox allow-downloads; default-src 'none'; img-src 'self' data:; media-src 'self' data:; " +
 	"font-src 'self' data:; style-src 'self' 'unsafe-inline'; form-action 'none'; base-uri 'none'"
 
+// revalidated keeps an answer out of shared caches, and makes a browser ask again before it uses its own copy.
+const revalidated = "private, no-cache"
+
 // sniffed is how many bytes decide the type of a file whose name does not.
 const sniffed = 512
 
@@ -51,7 +54,7 @@ func confine(h http.Header) {
 	h.Set("Content-Security-Policy", storedPolicy)
 	h.Set("X-Content-Type-Options", "nosniff")
 	h.Set("Referrer-Policy", "no-referrer")
-	h.Set("Cache-Control", "private, no-cache")
+	h.Set("Cache-Control", revalidated)
 }
 
 // mediaTypeOf knows the extensions that a file's first bytes do not tell. It does not ask the host, whose list may be

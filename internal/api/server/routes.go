@@ -28,6 +28,10 @@ const (
 	lenient trait = 1 << iota
 	// inView is for a route that reaches files only through Hold.View.
 	inView
+	// conditional is for a route that changes something, and sees to If-Match and the like itself.
+	conditional
+	// repeatable is for a route that keeps to an idempotency key.
+	repeatable
 )
 
 func routes() []route {
@@ -62,7 +66,7 @@ func NewHandler(service Service) http.Handler {
 	return mux
 }
 
-// run serves a call, once its query has passed.
+// run serves a call, once its query and its headers have passed.
 func (r route) run(c *call) error {
 	known := append(strings.Fields(r.parameters), "replicated")
 	for _, name := range slices.Sorted(maps.Keys(c.query)) {
@@ -75,7 +79,28 @@ func (r route) run(c *call) error {
 		}
 		c.w.Header().Set(api.WarningHeader, problem+", and ignored it")
 	}
+	if err := r.checkSafeguards(c); err != nil {
+		return err
+	}
 	return c.inviteRetry(r.serve(c))
+}
+
+// checkSafeguards lets no change pass in silence over a header on which its client relies.
+func (r route) checkSafeguards(c *call) error {
+	if c.r.Method == http.MethodGet || c.r.Method == http.MethodHead {
+		return nil
+	}
+	if r.traits&conditional == 0 && conditionsOf(c.r.Header).boundChange() {
+		if r.traits&lenient == 0 {
+			return errUnconditional()
+		}
+		c.w.Header().Add(api.WarningHeader, noConditions+", and ignored it")
+	}
+	// Some clients send a key with every request, so no route refuses one.
+	if r.traits&repeatable == 0 && c.r.Header.Get(api.IdempotencyHeader) != "" {
+		c.w.Header().Add(api.WarningHeader, "this route takes no "+api.IdempotencyHeader+", and ignored it")
+	}
+	return nil
 }
 
 // unknownRoute answers what no other route of a mux does.

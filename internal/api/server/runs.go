@@ -20,7 +20,7 @@ import (
 func runRoutes() []route {
 	return []route{
 		{"GET /v1/backends", tokens.Read, serveBackends, "limit cursor", lenient},
-		{"POST /v1/workspaces/{ws}/exec", tokens.Exec, serveExec, "detach save_output", lenient},
+		{"POST /v1/workspaces/{ws}/exec", tokens.Exec, serveExec, "detach save_output", lenient | repeatable},
 		{"GET /v1/workspaces/{ws}/runs", tokens.Exec, serveRuns, "limit cursor", lenient},
 		{"GET /v1/workspaces/{ws}/runs/{id}", tokens.Exec, serveAttach, "offset", lenient},
 		{"POST /v1/workspaces/{ws}/runs/{id}/stdin", tokens.Exec, serveStdin, "", lenient},

@@ -12,6 +12,9 @@ import (
 )
 
 func serveImport(c *call) error {
+	if conditionsOf(c.r.Header).boundChange() {
+		return errUnconditional() // it overwrites many files, and a folder's tag does not cover those
+	}
 	dest := c.text("path", "/")
 	opts := transfer.ImportOptions{KeepOwners: os.Geteuid() == 0, Umask: c.umask(), Delete: c.flag("delete")}
 	src := transfer.Decode(c.r.Body)
