@@ -55,6 +55,9 @@ func (r *Registry) abandon(ctx context.Context, s *slot) {
 
 // takeBack is for a caller at the door.
 func (r *Registry) takeBack(ctx context.Context, s *slot) error {
+	if !s.inPlace() { // whatever has its name now is somebody's own
+		return r.close(ctx, s)
+	}
 	if s.replica != nil {
 		closed, err := s.replica.TakeBack(ctx)
 		if r.noteClosing(s, closed); closed {
@@ -62,8 +65,7 @@ func (r *Registry) takeBack(ctx context.Context, s *slot) error {
 		}
 		return err
 	}
-	inPlace := s.inPlace()
-	if err := r.close(ctx, s); err != nil || !inPlace {
+	if err := r.close(ctx, s); err != nil {
 		return err
 	}
 	defer r.forget(ctx, s.path)

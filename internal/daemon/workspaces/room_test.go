@@ -107,3 +107,16 @@ func TestANewWorkspaceIsRemovedOnlyIfAllItsHoldersAbandonIt(t *testing.T) {
 		listed("when it was there before", 1)
 	}
 }
+
+func TestAFileThatTookANewWorkspacesPlaceIsNotTakenBack(t *testing.T) {
+	inBucket, _, _ := replicated(t, fakebucket.New())
+	for _, r := range []*workspaces.Registry{testrig.New(t).Workspaces, inBucket} {
+		open(t, r, "other").Release()
+		hold := open(t, r, "w")
+		path := hold.Workspace.Path()
+		expect.OK(t, expect.ErrorOf(r.Backup(t.Context(), named("other"), path+".mine")))
+		expect.OK(t, os.Rename(path+".mine", path))
+		hold.Abandon()
+		expect.OK(t, expect.ErrorOf(os.Stat(path)))
+	}
+}
