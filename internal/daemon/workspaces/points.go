@@ -87,7 +87,9 @@ func (r *Registry) recoverAs(ctx context.Context, name string, p replica.Point, 
 	if err := r.bucket.store.RestorePoint(ctx, name, p, staged); err != nil {
 		return fmt.Errorf("cannot recover workspace %s: %w", name, orNoSpace(err))
 	}
-	if err := r.install(ctx, staged, path, r.revive(staged)); err != nil {
+	// A point's time to live may have been extended or cleared since, and was never meant for a rescued copy.
+	always := func(time.Time) bool { return true }
+	if err := r.install(ctx, staged, path, r.revive(staged, always)); err != nil {
 		return err
 	}
 	r.log.Info("recovered", "workspace", path, "from", name, "at", p.Time)

@@ -166,7 +166,7 @@ func (r *Registry) Undelete(ctx context.Context, w api.DeletedWorkspace, as stri
 		if t.InBucket {
 			return r.undeleteFromBucket(ctx, t, path)
 		}
-		return r.install(ctx, t.file, path, r.revive(t.file))
+		return r.install(ctx, t.file, path, r.revive(t.file, hasEnded))
 	})
 }
 
@@ -180,7 +180,7 @@ func (r *Registry) undeleteFromBucket(ctx context.Context, t trashed, path strin
 	if err := r.life.bucketTrash.Restore(ctx, t.stored, staged); err != nil {
 		return fmt.Errorf("cannot bring back workspace %s: %w", t.Name, orNoSpace(err))
 	}
-	if err := r.install(ctx, staged, path, r.revive(staged)); err != nil {
+	if err := r.install(ctx, staged, path, r.revive(staged, hasEnded)); err != nil {
 		return err
 	}
 	hold, err := r.acquire(ctx, path, false)
@@ -197,10 +197,12 @@ func (r *Registry) undeleteFromBucket(ctx context.Context, t trashed, path strin
 	return nil
 }
 
-// revive clears a time to live that has ended, and returns the properties. A file that takes no change comes back all the same.
-func (r *Registry) revive(file string) (p api.Properties) {
+func hasEnded(expires time.Time) bool { return expires.Before(time.Now()) }
+
+// revive clears a time to live that is void, and returns the properties. A file that takes no change comes back all the same.
+func (r *Registry) revive(file string, isVoid func(expires time.Time) bool) (p api.Properties) {
 	_ = r.amend(file, vfscore.Options{KeepFormat: true, KeepUnnamed: true}, func(ws *vfscore.Workspace) (err error) {
-		if p = propertiesOf(ws); !p.Expires.IsZero() && p.Expires.Before(time.Now()) {
+		if p = propertiesOf(ws); !p.Expires.IsZero() && isVoid(p.Expires) {
 			err = saveProperties(ws, api.Properties{Labels: p.Labels})
 		}
 		p = propertiesOf(ws)
