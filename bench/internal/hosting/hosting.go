@@ -127,7 +127,16 @@ func (r *run) compareListing(home string) func(context.Context) error {
 	}
 	return func(ctx context.Context) error {
 		return r.suite.Compare(ctx, rounds, report.Comparison{Title: "list them all", Baseline: "ls -l"},
-			timing(func() error { return exec.CommandContext(ctx, "ls", "-l", home).Run() }),
+			timing(func() error { return listFolder(ctx, home) }),
 			timing(func() error { return r.list(ctx, r.Workspaces) }))
 	}
+}
+
+// listFolder takes status 1 for success: ls gives it for a file that goes meanwhile, as a workspace's lock does.
+func listFolder(ctx context.Context, dir string) error {
+	err := exec.CommandContext(ctx, "ls", "-l", dir).Run()
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.ExitCode() == 1 {
+		return nil
+	}
+	return err
 }
