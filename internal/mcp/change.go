@@ -44,8 +44,10 @@ type deleteArgs struct {
 func (s *server) addChanges() {
 	write := describe("write", "Write a file", destroys, "Create a file, or replace all of its content, in one step. "+
 		"It makes missing folders, and a file that exists keeps its mode. To change a part of a file, use edit.")
-	remove := describe("delete", "Delete a file or folder", destroys, "Delete a file, a symlink or an empty folder; with recursive, any folder. "+
-		"undo brings it back.")
+	remove := describe("delete", "Delete a file or folder", destroys, "Delete a file, a symlink or an empty folder; with recursive, any folder.")
+	if !s.grant.NoHistory {
+		remove.Description += " undo brings it back."
+	}
 	write.Annotations.IdempotentHint, remove.Annotations.IdempotentHint = true, true
 	add(s, write, call.write)
 	add(s, remove, call.delete)

@@ -33,12 +33,16 @@ type diffArgs struct {
 }
 
 func (s *server) addHistory() {
-	add(s, describe("snapshot", "Take a snapshot", adds, "Keep the state of every file under a name, for diff and restore. "+
-		"It is instant, copies nothing and changes no file."), call.snapshot)
-	add(s, describe("restore", "Restore a snapshot", destroys, "Make all files exactly as they were in a snapshot, in one step: later changes are undone, "+
-		"and later files deleted. The state before that is kept as a new snapshot, whose name is returned."), call.restore)
-	add(s, describe("diff", "Show changes", reads, "Show how the files now differ from a snapshot or a branch: "+
-		"the paths that were added, changed, removed or renamed, and then a unified diff. A wrong name gets the list of those there are."), call.diff)
+	if !s.grant.NoHistory {
+		add(s, describe("snapshot", "Take a snapshot", adds, "Keep the state of every file under a name, for diff and restore. "+
+			"It is instant, copies nothing and changes no file."), call.snapshot)
+		add(s, describe("restore", "Restore a snapshot", destroys, "Make all files exactly as they were in a snapshot, in one step: later changes are undone, "+
+			"and later files deleted. The state before that is kept as a new snapshot, whose name is returned."), call.restore)
+	}
+	if !s.grant.OneFolder {
+		add(s, describe("diff", "Show changes", reads, "Show how the files now differ from a snapshot or a branch: "+
+			"the paths that were added, changed, removed or renamed, and then a unified diff. A wrong name gets the list of those there are."), call.diff)
+	}
 }
 
 func (c call) snapshot(ctx context.Context, in snapshotArgs) (sdk.Content, error) {

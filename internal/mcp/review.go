@@ -27,15 +27,19 @@ type updateArgs struct {
 }
 
 func (s *server) addReview() {
-	add(s, describe("undo", "Undo the last change", destroys, "Take all files back to before the last call that changed any, "+
-		"including what exec did. Call it again to go back further."), call.undo)
-	if tree := s.opts.Ref.Tree; tree.Snapshot != "" || api.ShortSelector(tree) == "" {
+	if !s.grant.NoHistory {
+		add(s, describe("undo", "Undo the last change", destroys, "Take all files back to before the last call that changed any, "+
+			"including what exec did. Call it again to go back further."), call.undo)
+	}
+	if tree := s.opts.Ref.Tree; tree.Snapshot != "" || api.ShortSelector(tree) == "" || s.grant.OneBranch || s.grant.OneFolder {
 		return
 	}
 	add(s, describe("review", "Show this branch's work", reads, "Show what the user will review: all that this branch has changed since it was forked "+
 		"or last applied, as a unified diff, with its new git commits. What git ignores is left out."), call.review)
-	add(s, describe("update", "Bring in others' work", destroys, "Bring this branch up to date with the one that it came from, which does not change. "+
-		"Text is merged by lines. If there are conflicts, it shows them and changes nothing."), call.update)
+	if !s.grant.NoHistory {
+		add(s, describe("update", "Bring in others' work", destroys, "Bring this branch up to date with the one that it came from, which does not change. "+
+			"Text is merged by lines. If there are conflicts, it shows them and changes nothing."), call.update)
+	}
 }
 
 func parsePaths(paths []string) []string {

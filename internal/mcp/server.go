@@ -54,6 +54,7 @@ func ServeStdio(ctx context.Context, opts Options, warn func(string)) error {
 type server struct {
 	*sdk.Server
 	opts     Options
+	grant    api.Grant
 	backends []api.Backend
 	// life ends every call. The SDK detaches their contexts from that of the connection.
 	life context.Context
@@ -83,7 +84,7 @@ func newServer(ctx context.Context, opts Options, choose backendChoice, decoding
 		return nil, err
 	}
 	opts.ReadOnly = opts.ReadOnly || grant.ReadOnly
-	s := &server{opts: opts, backends: usableBackends(chosen, opts.ReadOnly), life: ctx, arguments: map[string]string{}, decoding: decoding}
+	s := &server{opts: opts, grant: grant, backends: usableBackends(chosen, opts.ReadOnly), life: ctx, arguments: map[string]string{}, decoding: decoding}
 	s.Server = sdk.NewServer(&sdk.Implementation{Name: "durafs", Version: opts.Version}, &sdk.ServerOptions{
 		Instructions: s.instructions(),
 		Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}},                               // the list never changes
@@ -106,6 +107,9 @@ func (s *server) instructions() string {
 		"A result that is cut ends with a note in [brackets] on how to get the rest. "
 	if s.opts.ReadOnly {
 		return text + "You can read it, and not change it."
+	}
+	if s.grant.NoHistory {
+		return text + "A change is on disk when its call returns, and you cannot take it back."
 	}
 	return text + "A change is on disk when its call returns. undo takes back the last one. " +
 		"Take a snapshot before long work: diff then shows what has changed, and restore undoes all of it."

@@ -81,3 +81,6 @@ components:
       required: [read_only]
       properties:
         read_only: {type: boolean}
+        no_history: {type: boolean, description: "The token has scopes, and history is not among them."}
+        one_branch: {type: boolean, description: "The token reaches only one branch."}
+        one_folder: {type: boolean, description: "The token reaches only one folder."}

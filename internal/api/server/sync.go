@@ -56,6 +56,10 @@ func serveSyncOpen(c *call) error {
 	}
 	grant, err := openForSync(c.r.Context(), c.workspaces, ref, create && !c.readOnly)
 	grant.ReadOnly = grant.ReadOnly || c.readOnly
+	if t := c.token; t != nil {
+		grant.NoHistory = len(t.Scopes) > 0 && t.May(tokens.History) != nil
+		grant.OneBranch, grant.OneFolder = t.Branch != "", t.Folder != ""
+	}
 	return c.answer(grant, err)
 }
 
