@@ -52,7 +52,8 @@ func TestEventsComeFromEveryWayIn(t *testing.T) {
 	t.Parallel()
 	a := newAuthority(t)
 	a.put("before", "f", "")
-	eventually(t, "all is closed", func() bool { return len(a.status().Open) == 0 })
+	a.down(syscall.SIGTERM) // so that all is closed
+	a.up()
 	w := a.watchEvents("ws", "bef*")
 	w.next("ready")
 	equal(t, "the workspaces that a stream opens", len(a.status().Open), 0)
@@ -92,7 +93,7 @@ func TestEventsComeFromEveryWayIn(t *testing.T) {
 	a.run("undelete", "before")
 	a.run("create", "befriended", "--from", "before")
 	w.next("workspace_created before", "workspace_created befriended")
-	eventually(t, "all is closed under the stream", func() bool { return len(a.status().Open) == 0 })
+	eventually(t, "the stream keeps nothing in use", func() bool { return !a.usesAWorkspace() })
 	contains(t, "what follows an id", a.run("events", "--after", first.ID, "--no-follow"), "workspace_deleted  before\n")
 
 	// The change is on disk, and its event is lost with the daemon.

@@ -160,14 +160,20 @@ func TestALinkKeepsToItsToken(t *testing.T) {
 		link := links[i]
 		download := startVisit(t, "GET", link.URL)
 		equal(t, "the status", download.StatusCode, http.StatusOK)
+		equal(t, "the download keeps the workspace in use", u.usesAWorkspace(), true)
 		u.run(end...)
 		equal(t, "the next request", browse(t, "HEAD", link.URL).status, http.StatusNotFound)
-		eventually(t, "the download lets the workspace go", func() bool { return len(u.status().Open) == 0 })
+		eventually(t, "the download lets the workspace go", func() bool { return !u.usesAWorkspace() })
 		if n, err := io.Copy(io.Discard, download.Body); err == nil {
 			t.Errorf("after %q, a download went on to its end: %d bytes", end, n)
 		}
 		_ = download.Body.Close()
 	}
+}
+
+// usesAWorkspace is for a daemon that listens, and so keeps unused workspaces open.
+func (u *user) usesAWorkspace() bool {
+	return slices.ContainsFunc(u.status().Open, func(ws api.Summary) bool { return ws.InUse })
 }
 
 func TestAFleetPassesALinkOn(t *testing.T) {

@@ -26,6 +26,8 @@ type Summary struct {
 	Replica Replication `json:"replica,omitzero"`
 	// Outdated is why it is open in an older format.
 	Outdated string `json:"outdated,omitempty"`
+	// InUse says that a request, a run, a mount or a follower of its changes keeps it open.
+	InUse bool `json:"in_use,omitempty"`
 	// Upgrade is set while it is being rewritten in the newest format, to be opened.
 	Upgrade *Upgrade `json:"upgrade,omitempty"`
 	Properties

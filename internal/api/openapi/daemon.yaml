@@ -75,7 +75,7 @@ components:
           type: string
           description: >-
             With the codes not_found and no_workspace, what is not there: file, branch, snapshot, checkpoint, run,
-            backend, workspace, route, or whatever else the route names.
+            backend, workspace, deleted_workspace, link, route, or whatever else the route names.
         message: {$ref: "#/components/schemas/Text"}
     Health:
       type: object

@@ -87,6 +87,7 @@ components:
         failure: {type: string}
         replica: {$ref: "#/components/schemas/Replication"}
         outdated: {type: string, description: "Why it is open in an older format."}
+        in_use: {type: boolean, description: "A request, a run, a mount or a follower of its changes keeps it open."}
         upgrade: {$ref: "#/components/schemas/Upgrade"}
         labels: {$ref: "#/components/schemas/Labels"}
         expires: {type: string, format: date-time}
@@ -110,6 +111,7 @@ components:
         failure: {type: string}
         replica: {$ref: "#/components/schemas/Replication"}
         outdated: {type: string, description: "Why it is open in an older format."}
+        in_use: {type: boolean, description: "A request, a run, a mount or a follower of its changes keeps it open."}
         upgrade: {$ref: "#/components/schemas/Upgrade"}
         labels: {$ref: "#/components/schemas/Labels"}
         expires: {type: string, format: date-time}

@@ -90,7 +90,7 @@ func (r *Registry) summarize(path string) api.Summary {
 	}
 	summary.Modified = summary.Modified.Truncate(time.Millisecond) // the rest changes with upkeep
 	if ws != nil {
-		summary.Modified = ws.Modified().UTC()
+		summary.Modified, summary.InUse = ws.Modified().UTC(), r.isInUse(path)
 		if err := ws.Failure(); err != nil {
 			summary.Failure = err.Error()
 		}

@@ -135,6 +135,13 @@ func (r *Registry) isHeld(s *slot) bool {
 	return s.holders > 0
 }
 
+func (r *Registry) isInUse(path string) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	s := r.slots[path]
+	return s != nil && s.holders+s.visitors > 0
+}
+
 // paths lists the open workspaces, in order.
 func (r *Registry) paths() []string {
 	r.mu.Lock()
