@@ -97,13 +97,13 @@ func (s *scope) hidesRun(r runner.Record) bool {
 	return s.token.Branch != "" && branch != s.token.Branch
 }
 
-// inFolder narrows a hold to the token's folder, if it has one. The hold then has no Tree.
-func (s *scope) inFolder(h Hold) (Hold, error) {
+// inFolder narrows a hold to the token's folder, if it has one. The hold then has no Tree. With create, a missing folder is made.
+func (s *scope) inFolder(h Hold, create bool) (Hold, error) {
 	if s.token.Folder == "" {
 		return h, nil
 	}
 	h.Tree, h.View = nil, h.View.Within(string(s.token.Folder))
-	if !s.writes || h.View.Inodes().ReadOnly() {
+	if !create || h.View.Inodes().ReadOnly() {
 		return h, nil
 	}
 	if err := h.View.MkdirAll("/", 0o755); err != nil {

@@ -189,3 +189,12 @@ func TestOnlyAnAdminMakesAndDeletesWorkspaces(t *testing.T) {
 		expect.Equal(t, "making, deleting, and deleting a branch with "+secret, got, want)
 	}
 }
+
+func TestACopyMakesNoFolderInItsSource(t *testing.T) {
+	call, _ := newRemote(t)
+	mustCall(t, call, "POST /fork?name=source")
+	token := withScopes(tokens.ScopeWrite)
+	token.Folder = "/mine"
+	expect.Equal(t, "the copy", call(spell(token), "POST", demo+"/copy?from=demo:source&path=a&to=b", "").Code, http.StatusNotFound)
+	expect.Equal(t, "the source's files", outside(call, ":source/ls"), "")
+}

@@ -104,7 +104,10 @@ func (c *call) refuseStranger(err error) error {
 // narrowTo leaves the call only what a token may reach.
 func (c *call) narrowTo(token tokens.Token, r route, findAgain func() error) {
 	c.readOnly = token.May(tokens.Write) != nil
-	c.scope = &scope{token: token, all: c.areas, named: map[api.Ref]bool{}, meter: c.budgets.tenants, writes: r.needs == tokens.Write}
+	c.scope = &scope{token: token, all: c.areas, named: map[api.Ref]bool{}, meter: c.budgets.tenants}
+	if r.needs == tokens.Write {
+		c.scope.written, _ = api.ParseRef(c.r.PathValue("ws")) // the route reports a bad one
+	}
 	c.areas = c.scope.areas()
 	c.readmit = func() error {
 		if err := findAgain(); err != nil && codeOf(err) != api.CodeUnavailable {

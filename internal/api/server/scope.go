@@ -20,8 +20,8 @@ type scope struct {
 	all   areas
 	named map[api.Ref]bool // what the call has been allowed
 	meter *tokens.Meter
-	// writes says that the route changes files.
-	writes bool
+	// written is the tree whose files the route changes, if it does.
+	written api.Ref
 }
 
 func (s *scope) areas() areas {
@@ -118,7 +118,7 @@ func (s scopedWorkspaces) Open(ctx context.Context, ref api.Ref, create bool) (H
 	if err != nil {
 		return Hold{}, s.notCreated(ref, create, err)
 	}
-	return s.inFolder(hold)
+	return s.inFolder(hold, ref == s.written)
 }
 
 func (s scopedWorkspaces) Visit(ctx context.Context, ref api.Ref, use func(context.Context, Visit) error) error {
