@@ -36,7 +36,7 @@ func TestNoHost(t *testing.T) {
 	check(t, os.WriteFile(secret, []byte("secret"), 0o644))
 	t.Setenv("HOST_ONLY", "secret")
 	got := newRig(t).run(t, runner.Job{
-		Source: `echo "$GIVEN[$HOST_ONLY]"; ln -s "$FILE" link; cat "$FILE" link; command -v curl`,
+		Source: `echo "$GIVEN[$HOST_ONLY]"; ln -s "$FILE" link; cat "$FILE" link; command -v perl`,
 		Env:    []string{"GIVEN=old", "GIVEN=a=b", "FILE=" + secret},
 	})
 	if got.stdout != "a=b[]\n" || got.exit != 1 || strings.Count(got.stderr, "No such file") != 2 {
