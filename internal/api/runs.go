@@ -45,6 +45,8 @@ type RunRequest struct {
 	SaveOutput bool `json:"-"`
 	// Mark is for the run's record. The server sets it.
 	Mark string `json:"-"`
+	// Yield gives the run a low priority. The server sets it for a tenant that has limits.
+	Yield bool `json:"-"`
 }
 
 // The shells of a RunRequest.

@@ -18,6 +18,8 @@ type Job struct {
 	Input json.RawMessage
 	// Env has KEY=VALUE pairs, which come after a backend's own defaults.
 	Env []string
+	// Yield asks for a low priority, which the interpreters give.
+	Yield bool
 	// None is nil. A read of Stdin may block for ever, so no backend waits for one to return.
 	// Stdout and Stderr may be written to from several goroutines.
 	Stdin          io.Reader

@@ -47,7 +47,7 @@ func (r *Runner) backendOf(spec Spec) Backend {
 }
 
 func jobOf(req Request, spec Spec) (Job, error) {
-	job := Job{Source: string(req.Source), Input: req.Input, Stdin: strings.NewReader(string(req.Stdin))}
+	job := Job{Source: string(req.Source), Input: req.Input, Yield: req.Yield, Stdin: strings.NewReader(string(req.Stdin))}
 	if err := checkTerminal(req, spec); err != nil {
 		return job, err
 	}

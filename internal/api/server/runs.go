@@ -77,6 +77,7 @@ func serveExec(c *call) error {
 	if err := cmp.Or(c.mayUse(cmp.Or(r.Backend, config.DefaultBackend), spec.ReadOnly), unknown); err != nil {
 		return err
 	}
+	r.Yield = c.token != nil && c.token.Limits != tokens.Limits{}
 	run, err := c.startRun(ref, !spec.ReadOnly, config, r)
 	if err != nil {
 		return err

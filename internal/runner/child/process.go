@@ -91,6 +91,15 @@ func (p *process) end(fd int) *os.File { return p.ends[fd-fdSocket] }
 
 func (p *process) kill() { _ = p.cmd.Process.Kill() }
 
+// yield lets the daemon's requests go first when the CPUs are busy. Linux may schedule each session as a whole, and
+// then heeds only the session's own nice value. Where either cannot be set, the run is merely less polite.
+func (p *process) yield() {
+	const nice = 10
+	pid := p.cmd.Process.Pid
+	_ = syscall.Setpriority(syscall.PRIO_PGRP, pid, nice)
+	_ = os.WriteFile(fmt.Sprintf("/proc/%d/autogroup", pid), fmt.Append(nil, nice), 0)
+}
+
 func (p *process) discard() {
 	p.kill()
 	closeAll(p.ends)
@@ -125,6 +134,9 @@ func (p *process) run(ctx context.Context, view *billyfs.FS, job runner.Job, mem
 			_, _ = io.Copy(to, p.end(fd))
 			_ = p.end(fd).Close()
 		})
+	}
+	if job.Yield {
+		p.yield()
 	}
 	s := start{Input: job.Input, Memory: memory, Network: len(allowed) > 0}
 	for _, pair := range job.Env {
