@@ -118,7 +118,7 @@ func (a *announcer) stop() {
 	_ = a.cmd.Wait() // which reports the kill
 }
 
-// Announce is all that the program of [Options.Announcer] has to do. It takes its
+// Announce is all that an [Announcer] has to do. It takes its
 // work from standard input, answers on standard output, and returns when the mount has no more.
 func Announce() error {
 	runtime.LockOSThread() // the server knows its calls by their thread

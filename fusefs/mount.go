@@ -74,7 +74,7 @@ func (s *Server) start(inodes billyfs.Inodes, opts Options, asGVisor bool) error
 	if asGVisor {
 		opts.Announcer = nil // replays count on how Linux checks its cached names
 	}
-	h, err := newHandler(inodes, log, opts.Announcer)
+	h, err := newHandler(inodes, log, opts.Announcer.command())
 	if err != nil {
 		return err
 	}

@@ -31,7 +31,7 @@ func TestMain(m *testing.M) {
 		_ = fusefs.Announce() // the server reports its end
 		return
 	}
-	options.Announcer = []string{"/proc/self/exe", "announce"}
+	options.Announcer = &fusefs.Announcer{Command: []string{"/proc/self/exe", "announce"}}
 	if m.Run() == 0 {
 		fmt.Println("with the stock loop:")
 		options.StockLoop = true

@@ -25,9 +25,8 @@ type Options struct {
 	// StockLoop serves with go-fuse's own loop, which never polls. It is slower, and
 	// uses less CPU. A process that has under two CPUs, or a quota of that, always does.
 	StockLoop bool
-	// Announcer is the command line of a program that calls [Announce]. With it, changes that are
-	// made by other means raise inotify events on the mount. It is run while there are such changes.
-	Announcer []string
+	// With an Announcer, changes that are made by other means raise inotify events on the mount.
+	Announcer *Announcer
 	// Logger gets the errors that programs see as EIO. The default drops them.
 	Logger *slog.Logger
 }
@@ -45,3 +44,17 @@ func (f GuardFunc) Admits(tid int) bool { return f(tid) }
 
 // ErrBusy means that a program is still using the mount.
 var ErrBusy = errors.New("the mount is in use")
+
+// An Announcer is a program that calls [Announce]. It is run while there are changes to announce.
+type Announcer struct {
+	// Command is its command line.
+	Command []string
+}
+
+// command is nil for no announcer.
+func (a *Announcer) command() []string {
+	if a == nil {
+		return nil
+	}
+	return a.Command
+}

@@ -292,7 +292,7 @@ func TestReplaysNeitherBlockAnUnmountNorOutliveIt(t *testing.T) {
 
 func TestChangesGoOnWithoutAnAnnouncer(t *testing.T) {
 	m, lacking, dir := newMount(t), options, t.TempDir()
-	lacking.Announcer = []string{"false"}
+	lacking.Announcer = &fusefs.Announcer{Command: []string{"false"}}
 	server, err := fusefs.Mount(m.view, dir, lacking)
 	ok(t, err)
 	for i := range 20 {

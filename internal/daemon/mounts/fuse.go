@@ -30,7 +30,7 @@ func (hostFUSE) IsDead(dir string) bool             { return fusefs.IsDead(dir) 
 func (hostFUSE) ClearDead(dir string) (bool, error) { return fusefs.ClearDead(dir) }
 
 func (f hostFUSE) Mount(view *billyfs.FS, dir string, opts fusefs.Options) (Server, error) {
-	opts.Announcer = f.announcer
+	opts.Announcer = &fusefs.Announcer{Command: f.announcer}
 	return fusefs.Mount(view, dir, opts)
 }
 
