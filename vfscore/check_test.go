@@ -41,6 +41,13 @@ func TestCheckFindsDamageThatOnlyAMergeBaseHas(t *testing.T) {
 	f.wantProblem(`kept for merges or to undo (layer 1) is damaged at "/x"`)
 }
 
+func TestCheckFindsANameThatHasMovedToALikeNode(t *testing.T) {
+	f := newFixture(t, manual())
+	f.play(`put main a one; put main b two`)
+	f.tamper(`UPDATE vfs_dirents SET inode = (SELECT max(inode) FROM vfs_dirents)`)
+	f.wantProblem("two names lead to one")
+}
+
 func TestCheckFindsADamagedRowThatNoTreeSees(t *testing.T) {
 	for _, query := range []string{
 		`UPDATE vfs_nodes SET perm = 0 WHERE inode = 2 AND layer = 1`, `UPDATE vfs_dirents SET rev = 0 WHERE layer = 1`,

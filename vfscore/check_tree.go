@@ -17,6 +17,7 @@ type treeCheck struct {
 	folders map[int64]bool
 	queue   []reached // folders whose entries are still to check
 	totals  store.Totals
+	inodes  int64 // the sum of the numbers of the nodes that totals counts
 }
 
 // trail is a path that is spelled out only for a problem, since that costs its depth.
@@ -92,12 +93,14 @@ func (c *treeCheck) compareTotals() error {
 	if c.kept != 0 {
 		tree = "it"
 	}
-	stored, err := c.CountNodes(c.view)
+	stored, inodes, err := c.CountNodes(c.view)
 	if err != nil {
 		return err
 	}
 	if stored != c.totals.Nodes {
 		c.problem(nil, "%s has %d nodes, but paths lead to %d", tree, stored, c.totals.Nodes)
+	} else if inodes != c.inodes {
+		c.problem(nil, "%s has a node that no path leads to, while two names lead to one that should have one", tree)
 	}
 	top, err := c.Layer(c.view.Top())
 	if err == nil && top.Totals != c.totals {
@@ -108,6 +111,7 @@ func (c *treeCheck) compareTotals() error {
 
 func (c *treeCheck) count(row store.Node) {
 	c.totals.Nodes++
+	c.inodes += row.Ino
 	if Kind(row.Kind) == KindFile {
 		c.totals.Bytes += row.Size
 	}

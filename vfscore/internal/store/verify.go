@@ -74,8 +74,8 @@ func (r Reader) VerifyReference(b Blob) error {
 	return err
 }
 
-// CountNodes counts the nodes that the view sees.
-func (r Reader) CountNodes(v View) (count int64, err error) {
+// CountNodes counts the nodes that the view sees, and adds up their inode numbers.
+func (r Reader) CountNodes(v View) (count, inodes int64, err error) {
 	var ino, kind, decided int64
 	var layer LayerID
 	err = r.c.scan(`SELECT inode, layer, kind FROM vfs_nodes WHERE layer <= ? ORDER BY inode DESC, layer DESC`,
@@ -83,12 +83,12 @@ func (r Reader) CountNodes(v View) (count int64, err error) {
 			if ino != decided && v.sees(layer) {
 				decided = ino
 				if kind != 0 {
-					count++
+					count, inodes = count+1, inodes+ino
 				}
 			}
 			return nil
 		})
-	return count, err
+	return count, inodes, err
 }
 
 // CountInodes counts the nodes that any layer has. One that several have counts once.
