@@ -92,6 +92,8 @@ func (m *folding) node(ino int64) error {
 	case m.to != nil && row.Kind != 0:
 		// The cut goes down now, or it would hide the chunks that follow it.
 		err = errors.Join(m.PutNode(m.to, &row, cut), m.setCut(m.from, ino, NoCut))
+	case m.to != nil:
+		err = m.beginRemoval(row)
 	}
 	if err != nil {
 		return err
@@ -118,6 +120,16 @@ func (m *folding) node(ino int64) error {
 
 func (m *folding) setCut(layer, ino, cut int64) error {
 	return m.c.exec(`UPDATE vfs_nodes SET cut = ? WHERE inode = ? AND layer = ?`, sql.NullInt64{Int64: cut, Valid: cut != NoCut}, ino, layer)
+}
+
+// beginRemoval sends a node's whiteout down ahead of those of its entries, if the lower layer has no row for them
+// to go with. One that it has must stay for as long as its entries do.
+func (m *folding) beginRemoval(whiteout Node) error {
+	found, err := m.c.first(`SELECT 1 FROM vfs_nodes WHERE inode = ? AND layer = ?`, []any{whiteout.Ino, int64(m.to.Top())}, new(int64))
+	if found || err != nil {
+		return err
+	}
+	return m.DeleteNode(m.to, whiteout.Ino, whiteout.Rev)
 }
 
 // beginUp returns the row that counts, which is the upper one if there is one,
