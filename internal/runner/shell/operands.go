@@ -122,19 +122,14 @@ func mendStat(stat commands.Command) commands.CommandFunc {
 
 // statFields gives pairs of a field of stat's format, and its text.
 func statFields(info fs.FileInfo) []string {
-	links, kind, bits := "1", "%F", uint64(info.Mode().Perm())
+	links, kind := "1", "%F"
 	if node, ok := info.(program.Node); ok {
 		links = strconv.Itoa(int(node.Details().Links))
 	}
 	if info.Mode().IsRegular() && info.Size() == 0 {
 		kind = "regular empty file"
 	}
-	for mode, bit := range map[fs.FileMode]uint64{fs.ModeSetuid: 0o4000, fs.ModeSetgid: 0o2000, fs.ModeSticky: 0o1000} {
-		if info.Mode()&mode != 0 {
-			bits |= bit
-		}
-	}
-	return []string{"%h", links, "%F", kind, "%a", strconv.FormatUint(bits, 8)}
+	return []string{"%h", links, "%F", kind, "%a", fmt.Sprintf("%o", program.Permissions(info))}
 }
 
 // mendWc sets the counts of a redirected file as close as those of a named one.

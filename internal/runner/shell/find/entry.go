@@ -86,23 +86,12 @@ func typeLetter(info fs.FileInfo) string {
 	return "f"
 }
 
-// permissions are the twelve bits that chmod sets.
-func permissions(info fs.FileInfo) uint32 {
-	bits := uint32(info.Mode().Perm())
-	for i, special := range []fs.FileMode{fs.ModeSticky, fs.ModeSetgid, fs.ModeSetuid} {
-		if info.Mode()&special != 0 {
-			bits |= 0o1000 << i
-		}
-	}
-	return bits
-}
-
 // modeText is the first column of ls -l.
 func modeText(info fs.FileInfo) string {
 	text := []byte(strings.Replace(typeLetter(info), "f", "-", 1) + info.Mode().Perm().String()[1:])
 	for i, letters := range []string{"sS", "sS", "tT"} {
 		switch at := 3 + 3*i; {
-		case permissions(info)&(0o4000>>i) == 0:
+		case program.Permissions(info)&(0o4000>>i) == 0:
 		case text[at] == 'x':
 			text[at] = letters[0]
 		default:

@@ -62,7 +62,7 @@ func (f *finder) directive(flags, verb string) field {
 	case "d":
 		return func(e *entry) string { return fmt.Sprintf("%"+flags+"d", e.depth) }
 	case "m":
-		return func(e *entry) string { return fmt.Sprintf("%"+flags+"o", permissions(e.info)) }
+		return func(e *entry) string { return fmt.Sprintf("%"+flags+"o", program.Permissions(e.info)) }
 	}
 	text := f.textFields()[verb]
 	if len(verb) == 2 {

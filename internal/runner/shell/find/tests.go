@@ -178,11 +178,11 @@ func (f *finder) allows(bit uint32) test {
 		case info.Mode()&fs.ModeSymlink != 0:
 			return false
 		case d.UID == ownID:
-			return permissions(info)>>6&bit != 0
+			return program.Permissions(info)>>6&bit != 0
 		case d.GID == ownID:
-			return permissions(info)>>3&bit != 0
+			return program.Permissions(info)>>3&bit != 0
 		}
-		return permissions(info)&bit != 0
+		return program.Permissions(info)&bit != 0
 	}
 }
 
@@ -196,7 +196,7 @@ func hasMode(name, value string) (test, error) {
 	}
 	ofFolder, _ := parseMode(text, true)
 	return func(e *entry) bool {
-		have, want := permissions(e.info), ofFile
+		have, want := program.Permissions(e.info), ofFile
 		if e.info.IsDir() {
 			want = ofFolder
 		}

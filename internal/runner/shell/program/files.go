@@ -51,3 +51,14 @@ type Details struct {
 	Used         int64
 	Atime, Ctime time.Time
 }
+
+// Permissions are the twelve bits that chmod sets.
+func Permissions(info fs.FileInfo) uint32 {
+	bits := uint32(info.Mode().Perm())
+	for i, special := range []fs.FileMode{fs.ModeSticky, fs.ModeSetgid, fs.ModeSetuid} {
+		if info.Mode()&special != 0 {
+			bits |= 0o1000 << i
+		}
+	}
+	return bits
+}
