@@ -92,7 +92,7 @@ func (r Request) Token(now time.Time) (Token, error) {
 	if len(r.Scopes) == 0 {
 		r.Scopes = r.DefaultScopes(false)
 	}
-	all := []Scope{ScopeRead, ScopeWrite, ScopeExec, ScopeHistory, ScopeAdmin}
+	all := allScopes()
 	for _, scope := range r.Scopes {
 		if !slices.Contains(all, scope) {
 			return t, invalid("there is no scope %.70q: choose among read, write, exec, history and admin", scope)

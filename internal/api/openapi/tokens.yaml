@@ -1,4 +1,13 @@
 paths:
+  /v1/whoami:
+    get:
+      operationId: whoami
+      summary: Say what this token may do. Any token may ask.
+      responses:
+        "200":
+          description: Done.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Identity"}}}
+        default: {$ref: "#/components/responses/Error"}
   /v1/tokens:
     post:
       operationId: createToken
@@ -33,6 +42,16 @@ paths:
         default: {$ref: "#/components/responses/Error"}
 components:
   schemas:
+    Identity:
+      type: object
+      required: [scopes, workspaces]
+      properties:
+        scopes: {type: array, items: {$ref: "#/components/schemas/Scope"}, description: "Those that it has in effect. On the daemon's socket, all of them."}
+        workspaces: {type: array, items: {type: string}, description: "Names, prefixes such as acme-*, or *."}
+        branch: {type: string}
+        folder: {$ref: "#/components/schemas/Text"}
+        tenant: {type: string}
+        expires: {type: string, format: date-time}
     TokenRequest:
       type: object
       required: [workspaces]

@@ -26,7 +26,7 @@ func (r route) reach() reach {
 		return oneFolder
 	}
 	switch strings.Replace(r.pattern, "/v1/workspaces/{ws}", "WS", 1) {
-	case "GET /v1/hello", "GET /v1/openapi.yaml", "GET /v1/backends", "POST WS/sync/open": // these touch no file
+	case "GET /v1/hello", "GET /v1/whoami", "GET /v1/openapi.yaml", "GET /v1/backends", "POST WS/sync/open": // these touch no file
 		return oneFolder
 	case "DELETE WS", "POST WS/flush", "POST WS/snapshot", "GET WS/log", "GET WS/trees", "GET WS/diff", "GET WS/patch",
 		"POST WS/restore", "POST WS/restore/paths", "POST WS/merge", "GET WS/checkpoints", "POST WS/undo", "POST WS/redo",

@@ -191,7 +191,7 @@ func walkThrough() [][3]string {
 		{"POST " + ws + "/undo"}, {"POST " + ws + "/redo"}, {"GET " + ws + "/checkpoints"}, {"POST " + ws + "/restore/paths", "snapshot=s&path=/"},
 		{"GET " + ws + "/branches"}, {"GET " + ws + "/deleted"}, {"POST " + ws + "/undelete", "as=back"},
 		{"POST /v1/tokens", "", `{"workspaces": ["demo"], "branch": "b", "folder": "d", "expires_in": "1h", "limits": {"runs": 1}}`},
-		{"GET /v1/tokens", "limit=9"}, {"DELETE /v1/tokens/{token}"},
+		{"GET /v1/whoami"}, {"GET /v1/tokens", "limit=9"}, {"DELETE /v1/tokens/{token}"},
 		{"POST " + ws + "/create", "from=demo&label=a=b&label=c=&quota=4194304&ttl=7d&umask=022"}, {"PUT " + ws + "/ttl", "ttl=90m"},
 		{"PATCH " + ws + "/labels", "", `{"a": "b", "c": null}`}, {"GET /v1/trash"}, {"POST /v1/trash/{ws}/undelete", "id=new&as=demo"}, {"DELETE /v1/trash/{ws}", "id=new"},
 		{"POST " + ws + "/replica/check"}, {"POST " + ws + "/replica/mend"},

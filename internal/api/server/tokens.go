@@ -19,10 +19,18 @@ type Tenants interface {
 
 func tokenRoutes() []route {
 	return []route{
+		{"GET /v1/whoami", tokens.Read, serveWhoami, "", 0},
 		{"POST /v1/tokens", tokens.Admin, serveCreateToken, "", 0},
 		{"GET /v1/tokens", tokens.Admin, serveTokens, "limit cursor", 0},
 		{"DELETE /v1/tokens/{token}", tokens.Admin, serveRevokeToken, "", 0},
 	}
+}
+
+func serveWhoami(c *call) error {
+	if c.token == nil {
+		return c.answer(tokens.OwnerIdentity(), nil)
+	}
+	return c.answer(c.token.Identity(), nil)
 }
 
 func serveCreateToken(c *call) error {

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/durafs/durafs/internal/expect"
 	"github.com/durafs/durafs/internal/idempotency"
@@ -128,4 +129,23 @@ func TestAnEmptyFieldDoesNotWidenAToken(t *testing.T) {
 	}
 	whole := `{"workspaces": ["demo"], "backends": [], "offers": null, "branch": null, "limits": {"runs": 10, "requests": null}, "folder": "0"}`
 	expect.Equal(t, "nulls, and lists that grant nothing", call(admin, "POST", "/v1/tokens", whole).Code, http.StatusOK)
+}
+
+func TestWhoamiGivesTheRightsInEffect(t *testing.T) {
+	call, ws := newRemote(t)
+	confined := tokens.Token{
+		Workspaces: []string{"acme-*"}, Scopes: []tokens.Scope{tokens.ScopeRead, tokens.ScopeWrite},
+		Branch: "b", Folder: "/d", Tenant: "acme", Expires: time.Date(2999, 1, 2, 0, 0, 0, 0, time.UTC),
+	}
+	for secret, want := range map[string]string{
+		"writer":              `{"scopes":["read","write","exec","history"],"workspaces":["demo"]}`,
+		"reader":              `{"scopes":["read","exec"],"workspaces":["demo"]}`,
+		spell(tokens.Token{}): `{"scopes":["read","write","history"],"workspaces":[]}`,
+		spell(confined):       `{"scopes":["read","write"],"workspaces":["acme-*"],"branch":"b","folder":"/d","tenant":"acme","expires":"2999-01-02T00:00:00Z"}`,
+	} {
+		expect.Equal(t, secret, call(secret, "GET", "/v1/whoami", "").Body.String(), want+"\n")
+	}
+	expect.Equal(t, "a stranger's status", call("nobody", "GET", "/v1/whoami", "").Code, http.StatusUnauthorized)
+	owner := callerOf(NewHandler(oneWorkspace{ws: ws}))("", "GET", "/v1/whoami", "")
+	expect.Equal(t, "the socket's", owner.Body.String(), `{"scopes":["read","write","exec","history","admin"],"workspaces":["*"]}`+"\n")
 }
