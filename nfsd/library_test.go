@@ -81,6 +81,8 @@ func ctimeBefore(r *reply) string {
 // resume lists a folder, changes it between two pages, and lists it from the start before going on.
 func resume(c *client, proc int) any {
 	dir := c.lookup(c.root, "d")
+	// Each workspace lists names in an order of its own, and REMOVE must work on whichever comes fifth.
+	c.call(procRmdir, dir, "e").ok()
 	args := func(cookie, verifier uint64) []any {
 		if proc == procReadDirPlus {
 			return []any{dir, cookie, verifier, 4096, 4096}
