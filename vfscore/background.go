@@ -124,7 +124,7 @@ func (c *committer) expireSome() {
 }
 
 func (c *committer) trimLog() {
-	c.checkpoint(false)
+	c.moveLog()
 	if c.measured().Backlog > 0 {
 		c.checkpointAt = time.Now().Add(time.Second) // a long read is in the way
 	}
@@ -138,7 +138,9 @@ func (c *committer) drainLog() {
 	w.working.Go(func() {
 		_ = w.store.CheckpointBeside() // the writer's own checkpoint reports a lasting failure
 		if w.lockWriter() == nil {
-			w.measure()
+			if w.measure(); !w.roomy(0) {
+				w.checkpoint(true) // as in moveLog
+			}
 			w.unlockWriter()
 		}
 	})

@@ -72,6 +72,10 @@ func (w *Workspace) checkpoint(truncate bool) {
 	w.measure()
 }
 
+// moveLog is a checkpoint that keeps the emptied log for the next commits, unless the disk is short of
+// room: other workspaces could then be refused for space that holds nothing. The caller is the writer.
+func (w *Workspace) moveLog() { w.checkpoint(!w.roomy(0)) }
+
 // makeRoom commits, and then frees disk space for cost more bytes. The caller is
 // the writer.
 func (w *Workspace) makeRoom(cost int64) error {

@@ -336,3 +336,14 @@ func TestCheckTakesNoDeleteThatAFullDiskHoldsUpForDamage(t *testing.T) {
 		t.Errorf("check: %v, %+v", err, report.Problems)
 	}
 }
+
+func TestAMovedLogLeavesASmallDiskToOtherWorkspaces(t *testing.T) {
+	dir := testenv.SmallDisk(t, "40m")
+	for i := range 3 {
+		f := fixtureAt(t, filepath.Join(dir, fmt.Sprint(i, ".db")), manual())
+		f.put(root, "large", noise(i, 6<<20))
+		ok(t, f.Sync())
+		f.make(root, "small", vfscore.KindFile) // a small commit moves the log first
+		ok(t, f.Sync())
+	}
+}

@@ -88,8 +88,10 @@ func (w *Workspace) update(pages int64, write func(*store.Tx) error) error {
 	cheapToMove := pages == 0 && space.Backlog >= shortLog && space.Backlog < 3*shortLog
 	// A longer log could take the room that the database needs to grow, and could then never be moved.
 	crowded := space.Disk < space.Spare && !hasRoomForReserve(space)
-	if tooLong || cheapToMove || crowded {
+	if crowded {
 		w.checkpoint(false)
+	} else if tooLong || cheapToMove {
+		w.moveLog()
 	}
 	w.rested = false
 	err := w.store.Update(change)

@@ -2,7 +2,8 @@
 mkdir disk
 mount -t tmpfs -o size=40m tmpfs disk
 export DURAFS_HOME=$PWD/disk/home
-for ws in one two three; do head -c 6M /dev/urandom | durafs fs put $ws f >/dev/null; done
+# An open workspace takes more than its data, and for a moment twice as much, so only one is open at a time.
+for ws in one two three; do head -c 6M /dev/urandom | durafs fs put $ws f >/dev/null; durafs stop >/dev/null; done
 durafs fs cat three f | cksum > sum
 durafs stop >/dev/null
 durafs list >/dev/null
