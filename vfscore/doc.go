@@ -149,6 +149,7 @@
 //	diff.go, merge.go, restore.go, undo.go
 //	threeway.go         Compare: reading two trees beside their base
 //	threeway_apply.go   Apply: a merge that the caller works out
+//	threeway_stamps.go  naming the states of those trees
 //	takeback.go         undoing one Apply in that way
 //	delta_apply.go      making a branch take the result of a merge or a restore
 //

@@ -50,31 +50,60 @@ func (w *Workspace) Compare(from, into Ref, read func(*ThreeWay) error) error {
 		if err != nil {
 			return err
 		}
-		_, err = w.threeWay(r, source.Layer, into, read)
+		_, err = w.threeWay(r, source, into, read)
 		return err
 	})
 }
 
+// Contrast is Compare with any other tree as both Base and Into. So FromChanges lists all that differs between the two.
+func (w *Workspace) Contrast(from, other Ref, read func(*ThreeWay) error) error {
+	if err := w.catchUp(); err != nil {
+		return err
+	}
+	return w.readStore(func(r store.Reader) error {
+		var readers [2]*pathReader
+		for i, ref := range []Ref{from, other} {
+			row, err := find(r, ref)
+			if err == nil {
+				readers[i], _, err = w.readerOf(r, row)
+			}
+			if err != nil {
+				return err
+			}
+		}
+		c := &ThreeWay{from: readers[0], into: remember(readers[1], readers[1].ref.Born)}
+		return c.read([]side{c.into.in}, read)
+	})
+}
+
+// readerOf also returns the tree's top layer.
+func (w *Workspace) readerOf(r store.Reader, ref store.Ref) (*pathReader, store.Layer, error) {
+	in, top, err := sideAt(r, ref.Layer)
+	reader := newPathReader(in, w.id)
+	reader.ref, reader.identity = ref, w.identity
+	return reader, top, err
+}
+
 var errOneTree = invalid("name two different trees")
 
-// threeWay runs read on a layer's tree and a ref's.
-func (w *Workspace) threeWay(r store.Reader, from store.LayerID, into Ref, read func(*ThreeWay) error) (*ThreeWay, error) {
+// threeWay runs read on two trees, of which the first may be a branch on a layer that it has frozen.
+func (w *Workspace) threeWay(r store.Reader, from store.Ref, into Ref, read func(*ThreeWay) error) (*ThreeWay, error) {
 	target, err := find(r, into)
 	if err != nil {
 		return nil, err
 	}
-	if target.Layer == from && target.Kind == store.KindBranch {
+	if target.Layer == from.Layer && target.Kind == store.KindBranch {
 		return nil, errOneTree
 	}
-	fromSide, fromTop, err := sideAt(r, from)
+	fromReader, fromTop, err := w.readerOf(r, from)
 	if err != nil {
 		return nil, err
 	}
-	intoSide, intoTop, err := sideAt(r, target.Layer)
+	intoReader, intoTop, err := w.readerOf(r, target)
 	if err != nil {
 		return nil, err
 	}
-	c := &ThreeWay{from: newPathReader(fromSide, w.id), into: remember(newPathReader(intoSide, w.id), target.Born)}
+	c := &ThreeWay{from: fromReader, into: remember(intoReader, target.Born)}
 	if c.bases, err = r.MergeBases(fromTop, intoTop); err != nil {
 		return nil, err
 	}

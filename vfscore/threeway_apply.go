@@ -51,7 +51,7 @@ func (w *Workspace) Apply(ctx context.Context, from Ref, into string, plan func(
 			return "", err
 		}
 		err := w.readStore(func(r store.Reader) (err error) {
-			a.ThreeWay, err = w.threeWay(r, source.Layer, target, func(c *ThreeWay) (err error) {
+			a.ThreeWay, err = w.threeWay(r, source, target, func(c *ThreeWay) (err error) {
 				a.Plan, err = plan(c)
 				return err
 			})

@@ -18,6 +18,14 @@ type ApplyOptions struct {
 	// Markers leaves both sides of each conflict. Prefer, which excludes that, is the side that wins them.
 	Markers bool
 	Prefer  string
+	// Choices has PreferFrom or PreferInto for single conflicts, by their IDs. Markers and Prefer are then for the others.
+	Choices map[string]string
+}
+
+// ApplyBody has the parts of an apply's request that may be too long for a query. They add to the query's.
+type ApplyBody struct {
+	Paths   []rawtext.String  `json:"paths,omitempty"`
+	Choices map[string]string `json:"choices,omitempty"`
 }
 
 // Applied is the outcome of an apply, or what it would be.
@@ -91,6 +99,8 @@ const (
 // ApplyConflict is a path that the two sides have changed in ways that do not go together.
 type ApplyConflict struct {
 	Conflict
+	// ID stands for the path and for what both sides have there, so it differs once either has changed that.
+	ID string `json:"id"`
 	// Why says what keeps it from being merged by lines, if both sides have a file.
 	Why string `json:"why,omitempty"`
 	// Hunks are the first places in a text that are in conflict, and MoreHunks counts the rest.

@@ -14,22 +14,62 @@ import (
 type Selection struct {
 	// Into is the branch that they are for: its WS on the wire, and its name in the daemon. Empty means the one that the tree came from.
 	Into string
-	// Paths, if any, limit them to those paths and what lies under them.
+	// Against, a WS of the same workspace, takes the place of the base: the changes are then all that differs from that tree.
+	// It excludes Into, and an apply refuses it.
+	Against string
+	// Paths, if any, limit them to those paths and what lies under them. The new path of a renamed file selects the whole rename.
 	Paths []string
+	// Exact leaves out what lies under the Paths, so that each selects one of a review's Files and no other.
+	Exact bool
+	// Version, if set, is that of a Review. Once that is out of date, a request fails with CodePrecondition and changes nothing.
+	Version string
 	// All includes what git ignores.
 	All bool
 }
 
+// ReviewOptions say how much of a review is asked for.
+type ReviewOptions struct {
+	// Patches gives each file its patch. NamesOnly, which excludes that, does not even count lines.
+	Patches, NamesOnly bool
+	// Limit, unless it is 0, is the most files that the answer has. Cursor is the Next of the page before.
+	Limit  int
+	Cursor string
+}
+
 // Review is what a tree has changed since it was forked from a branch, or last applied to it.
 type Review struct {
-	// Into selects that branch.
-	Into    rawtext.String `json:"into"`
-	Files   []FileChange   `json:"files"`
-	Commits []Commit       `json:"commits"`
+	// Into selects that branch, or the tree that the selection is Against.
+	Into rawtext.String `json:"into"`
+	// Version differs whenever the changes may, whichever paths are selected.
+	Version string `json:"version"`
+	// Files are in order of path. TotalFiles counts those of all pages, and Next is the cursor of the next page, if there is one.
+	Files      []FileChange `json:"files"`
+	TotalFiles int          `json:"total_files"`
+	Next       string       `json:"next,omitempty"`
+	Commits    []Commit     `json:"commits"`
 	// MoreCommits says that there are too many to list them all.
 	MoreCommits bool    `json:"more_commits,omitempty"`
 	LeftOut     LeftOut `json:"left_out"`
 }
+
+// ReviewSummary is a review in numbers.
+type ReviewSummary struct {
+	Into         rawtext.String `json:"into"`
+	Version      string         `json:"version"`
+	Files        int            `json:"files"`
+	AddedLines   int            `json:"added_lines"`
+	RemovedLines int            `json:"removed_lines"`
+	// Commits counts those that a Review lists.
+	Commits int `json:"commits"`
+	// Conflicts counts those at which an apply would stop.
+	Conflicts int `json:"conflicts"`
+}
+
+// The sides of a changed file.
+const (
+	SideOld = "old"
+	SideNew = "new"
+)
 
 // FileChange is a change of anything but a folder, or a change of a folder itself.
 type FileChange struct {
@@ -37,12 +77,16 @@ type FileChange struct {
 	// Mode and OldMode are octal, and empty for a side that lacks the path.
 	Mode    string `json:"mode,omitempty"`
 	OldMode string `json:"old_mode,omitempty"`
+	// Size and OldSize are in bytes, of a file or of a symlink's target.
+	Size    int64 `json:"size"`
+	OldSize int64 `json:"old_size"`
 	// Binary says that its content has changed, and is not text or is too large to compare by lines.
 	Binary       bool `json:"binary,omitempty"`
 	AddedLines   int  `json:"added_lines"`
 	RemovedLines int  `json:"removed_lines"`
-	// Patch is its part of the review's patch, if that was asked for and the answer has room for it.
-	Patch rawtext.String `json:"patch,omitempty"`
+	// Patch is its part of the review's patch, if that was asked for. PatchOmitted says that it was, but is left out for its size.
+	Patch        rawtext.String `json:"patch,omitempty"`
+	PatchOmitted bool           `json:"patch_omitted,omitempty"`
 }
 
 // Commit is a git commit.

@@ -80,6 +80,10 @@ func (d *daemon) RefreshProject(ctx context.Context, ws *vfscore.Workspace) erro
 	return d.projects.Refresh(ctx, ws, nil)
 }
 
+func (d *daemon) GuardProject(ctx context.Context, ws *vfscore.Workspace) (*review.Guard, error) {
+	return d.projects.Guard(ctx, ws)
+}
+
 func (d *daemon) ChangeProject(ctx context.Context, ws *vfscore.Workspace, change func(*review.Guard) (bool, error)) ([]rawtext.String, error) {
 	return d.projects.Change(ctx, ws, change)
 }

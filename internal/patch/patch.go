@@ -18,9 +18,9 @@ import (
 	"github.com/durafs/durafs/vfscore"
 )
 
-// maxText is the size above which a file is sent whole, as a binary one is, so
+// MaxText is the size above which a file is sent whole, as a binary one is, so
 // that no diff needs more than a few times this much memory.
-const maxText = 8 << 20
+const MaxText = 8 << 20
 
 // file is one side of a change. A nil one does not exist.
 type file struct {
@@ -131,19 +131,19 @@ func (w *Writer) write(before, after *file, withContent bool) error {
 	if !withContent {
 		return nil
 	}
+	if before != nil && before.size > MaxText || after != nil && after.size > MaxText {
+		return w.writeBinary(before, after)
+	}
 	var texts [2][]byte
 	for i, f := range []*file{before, after} {
 		if f == nil {
 			continue
 		}
-		if f.size > maxText {
-			return w.writeBinary(before, after)
-		}
-		var err error
-		if texts[i], err = io.ReadAll(f.content()); err != nil {
+		text, isText, err := f.text()
+		if err != nil {
 			return fmt.Errorf("read %s: %w", f.path, err)
 		}
-		if bytes.IndexByte(texts[i], 0) >= 0 {
+		if texts[i] = text; !isText {
 			return w.writeBinary(before, after)
 		}
 	}
@@ -153,6 +153,17 @@ func (w *Writer) write(before, after *file, withContent bool) error {
 	}
 	_, err := w.To.Write(hunks)
 	return err
+}
+
+// text reads a file, but no further than the first chunk that shows it to be binary.
+func (f *file) text() (text []byte, isText bool, err error) {
+	text, content := make([]byte, f.size), f.content()
+	for piece := range slices.Chunk(text, vfscore.ChunkSize) {
+		if _, err := io.ReadFull(content, piece); err != nil || bytes.IndexByte(piece, 0) >= 0 {
+			return nil, false, err
+		}
+	}
+	return text, true, nil
 }
 
 func (w *Writer) writeBinary(before, after *file) error {

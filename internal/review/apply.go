@@ -11,11 +11,17 @@ import (
 	"github.com/durafs/durafs/vfscore"
 )
 
-// Apply brings a tree's changes into the branch that opts names, unless conflicts stop it. All of it happens, or none.
+// Apply brings the changes into the branch that opts names, unless conflicts stop it. All of it happens, or none.
 // The guard may be nil.
-func Apply(ctx context.Context, ws *vfscore.Workspace, from vfscore.Ref, opts api.ApplyOptions, guard *Guard) (result api.Applied, err error) {
+func (w Work) Apply(ctx context.Context, opts api.ApplyOptions, guard *Guard) (result api.Applied, err error) {
+	ws, from := w.Workspace, w.From
+	// The version is checked on the very trees for which the plan is made.
 	plan := func(trees *vfscore.ThreeWay) (*vfscore.Plan, error) {
-		c, err := findChanges(ctx, trees, opts.Selection, guard)
+		r, err := w.reading(ctx, trees, opts.Version)
+		if err != nil {
+			return nil, err
+		}
+		c, err := r.changes(opts.Selection, guard)
 		if err != nil {
 			return nil, err
 		}
@@ -34,6 +40,11 @@ func Apply(ctx context.Context, ws *vfscore.Workspace, from vfscore.Ref, opts ap
 			return err
 		})
 		return result, err
+	}
+	if opts.Version != "" { // so that one which is out of date writes nothing at all
+		if err := w.read(ctx, opts.Selection, func(*reading) error { return nil }); err != nil {
+			return result, err
+		}
 	}
 	checkpoint, err := ws.Apply(ctx, from, opts.Into, plan)
 	result.Checkpoint = checkpoint
@@ -124,19 +135,4 @@ func (p *planning) outcome() api.Applied {
 	}
 	result.Applied = !p.opts.DryRun && !result.Stopped()
 	return result
-}
-
-// settlement returns how a conflict at a path is settled, if it is. What git ignores is there because
-// it was asked for, so From wins that unless Into is to.
-func (p *planning) settlement(path string, kind vfscore.Kind) (string, error) {
-	if p.opts.Prefer != "" || p.takesBack {
-		return p.opts.Prefer, nil
-	}
-	if ignored, err := p.ignores.covers(path, kind); ignored || err != nil {
-		return api.PreferFrom, err
-	}
-	if p.opts.Markers {
-		return api.SettledBoth, nil
-	}
-	return "", nil
 }

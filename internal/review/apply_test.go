@@ -21,12 +21,13 @@ import (
 
 // pair is main and a branch of it.
 type pair struct {
-	t  *testing.T
-	ws *vfscore.Workspace
+	t     *testing.T
+	ws    *vfscore.Workspace
+	cache *review.Cache
 }
 
 func newPair(t *testing.T) pair {
-	p := pair{t, expect.Value(vfscore.Open(filepath.Join(t.TempDir(), "ws.db"), vfscore.Options{Create: true}))}
+	p := pair{t, expect.Value(vfscore.Open(filepath.Join(t.TempDir(), "ws.db"), vfscore.Options{Create: true})), review.NewCache()}
 	t.Cleanup(func() { expect.OK(t, p.ws.Close()) })
 	return p
 }
@@ -41,13 +42,17 @@ func (p pair) write(branch, name, text string) {
 	expect.OK(p.t, util.WriteFile(p.view(branch), name, []byte(text), 0o644))
 }
 
+func (p pair) work(from string) review.Work {
+	return review.Work{Workspace: p.ws, From: vfscore.Ref{Branch: from}, Cache: p.cache}
+}
+
 func (p pair) apply(from, into string, opts api.ApplyOptions) api.Applied {
 	opts.Into = into
-	return expect.Value(review.Apply(p.t.Context(), p.ws, vfscore.Ref{Branch: from}, opts, nil))
+	return expect.Value(p.work(from).Apply(p.t.Context(), opts, nil))
 }
 
 func (p pair) list(from, into string) []api.FileChange {
-	return expect.Value(review.List(p.t.Context(), p.ws, vfscore.Ref{Branch: from}, api.Selection{Into: into}, false)).Files
+	return expect.Value(p.work(from).List(p.t.Context(), api.Selection{Into: into}, api.ReviewOptions{})).Files
 }
 
 // files describes all but the folders of a branch.
@@ -222,7 +227,7 @@ func TestWhatIsTooLargeIsSaidToBe(t *testing.T) {
 	expect.Equal(t, "conflicts", strings.Count(fmt.Sprint(conflicts), "too large to merge by lines"), 2)
 
 	p.write("b", ".gitignore", strings.Repeat("pattern\n", 5000))
-	_, err := review.Apply(t.Context(), p.ws, vfscore.Ref{Branch: "b"}, api.ApplyOptions{Selection: api.Selection{Into: "main"}}, nil)
+	_, err := p.work("b").Apply(t.Context(), api.ApplyOptions{Selection: api.Selection{Into: "main"}}, nil)
 	expect.ErrorWith(t, err, ".gitignore: it has 4096 patterns")
 	p.apply("b", "main", api.ApplyOptions{Selection: api.Selection{All: true}, Prefer: api.PreferFrom})
 }

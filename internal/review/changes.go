@@ -1,11 +1,18 @@
 // Package review works out what a tree has changed since it last met a branch, as someone who uses git
 // sees it. It shows that, and applies it to the branch.
 //
+//	work.go        reading the trees at one instant, and their version
+//	selection.go   which paths were asked for
 //	changes.go     sorting the changes into files, repositories and what is left out
 //	ignores.go     which paths git ignores
 //	renames.go     pairing removed files with added ones
-//	show.go        a review, as a list or as a patch
+//	listing.go     the entries of a review
+//	cache.go       keeping those for the next request
+//	show.go        a review, as pages or in numbers
+//	patch.go       a review, as a patch
+//	content.go     one side of a changed file
 //	apply.go       an apply, from its plan to its report
+//	conflicts.go   naming and settling conflicts, and foreseeing them
 //	takeback.go    undoing an apply, but not what came after it
 //	guard.go       what is never applied to a folder of the host
 //	files.go       merging one file
@@ -22,7 +29,6 @@ package review
 
 import (
 	"context"
-	"path"
 	"slices"
 	"strings"
 
@@ -37,8 +43,8 @@ import (
 // changes are those of From, sorted by what is to become of them.
 type changes struct {
 	*vfscore.ThreeWay
+	chosen
 	ctx     context.Context
-	named   []string // the paths that were asked for, or the root alone
 	all     bool
 	ignores *ignores
 	guard   *Guard
@@ -48,6 +54,7 @@ type changes struct {
 	// leftOut has what stays to be applied another time, beside what was skipped. The report has the part of it that people need to hear of.
 	leftOut []string
 	report  api.LeftOut
+	ignored []string // the highest of the selected paths that git ignores
 
 	gitDirs map[string]bool // whether each folder under .git/modules is a repository
 }
@@ -63,68 +70,37 @@ func (r *repository) dir() string { return r.from.Dir }
 // name returns a path's name in the repository.
 func (r *repository) name(path string) string { return strings.TrimPrefix(path, r.dir()+"/") }
 
-func findChanges(ctx context.Context, trees *vfscore.ThreeWay, selection api.Selection, guard *Guard) (c *changes, err error) {
-	c = &changes{
-		ThreeWay: trees, ctx: ctx, all: selection.All, ignores: newIgnores(trees), guard: guard, gitDirs: map[string]bool{},
+func newChanges(ctx context.Context, trees *vfscore.ThreeWay, all bool, guard *Guard) *changes {
+	return &changes{
+		ThreeWay: trees, ctx: ctx, all: all, ignores: newIgnores(trees), guard: guard, gitDirs: map[string]bool{},
 		report: api.LeftOut{Ignored: []rawtext.String{}, Settings: []rawtext.String{}, Repositories: []rawtext.String{}, Guarded: guard != nil},
 	}
-	if err := c.setNamed(selection.Paths); err != nil {
-		return nil, err
+}
+
+// find walks the trees. renamed is as for choose.
+func (c *changes) find(selection api.Selection, renamed map[string]string) (err error) {
+	if c.chosen, err = choose(c.ThreeWay, selection, renamed); err != nil {
+		return err
 	}
-	list, err := trees.FromChanges(ctx, c.skips)
+	list, err := c.FromChanges(c.ctx, c.skips)
 	for i := 0; i < len(list) && err == nil; i++ {
 		err = c.sort(list[i])
 	}
-	return c, err
-}
-
-func (c *changes) setNamed(paths []string) error {
-	if len(paths) == 0 {
-		paths = []string{"/"}
-	}
-	for _, name := range paths {
-		clean := path.Clean("/" + name)[1:]
-		now, err := c.From.State(clean)
-		if err == nil && now.Kind == 0 {
-			now, err = c.Base.State(clean)
-		}
-		if err != nil {
-			return err
-		}
-		if now.Kind == 0 {
-			return api.Missing("file", "the tree neither has nor has removed %s: give paths from its root, without patterns", rawtext.Name(name))
-		}
-		c.named = append(c.named, clean)
-	}
-	return nil
-}
-
-func (c *changes) selects(path string) bool {
-	return slices.ContainsFunc(c.named, func(name string) bool { return treepath.Within(path, name) })
-}
-
-// leadsToNamed says whether a path was named, or is a folder above one that was.
-func (c *changes) leadsToNamed(path string) bool {
-	return slices.ContainsFunc(c.named, func(name string) bool { return treepath.Within(name, path) })
-}
-
-// namedWithin says whether a path is selected by a name that lies under a folder.
-func (c *changes) namedWithin(path, folder string) bool {
-	return slices.ContainsFunc(c.named, func(name string) bool { return strings.HasPrefix(name, folder+"/") && treepath.Within(path, name) })
+	return err
 }
 
 // skips says whether a path is not selected, or is ignored and was not asked for.
 func (c *changes) skips(path string, kind vfscore.Kind) (bool, error) {
 	switch {
-	case c.leadsToNamed(path):
+	case c.above[path]:
 		return false, nil
 	case !c.selects(path):
 		return true, nil
 	case c.all, topGitDir(path) != "":
 		return false, nil
 	}
-	for _, name := range c.named {
-		if name != "" && treepath.Within(path, name) {
+	for name := range upFrom(path) {
+		if name != "" && c.whole[name] {
 			if asked, err := c.ignores.covers(name, vfscore.KindDir); asked || err != nil {
 				return false, err
 			}
@@ -138,6 +114,7 @@ func (c *changes) sort(a vfscore.Alteration) error {
 		if c.selects(a.Path) && (a.Before.Attached || a.After.Attached) {
 			c.report.Attachments = listed(c.report.Attachments, a.Path)
 		} else if c.selects(a.Path) {
+			c.ignored = append(c.ignored, a.Path)
 			c.report.IgnoredCount++
 			c.report.Ignored = listed(c.report.Ignored, a.Path+map[bool]string{true: "/"}[isFolder(a.After) || isFolder(a.Before)])
 		}
@@ -149,9 +126,11 @@ func (c *changes) sort(a vfscore.Alteration) error {
 		return err
 	case dir != "":
 		c.sortIntoRepository(a, dir)
-	case c.guard.forbids(a), redirectsGit(a) && !slices.Contains(c.named, a.Path):
+	case c.guard.forbids(a), redirectsGit(a) && !c.named[a.Path]:
 		c.leaveSetting(a.Path)
-	case c.selects(a.Path), isFolder(a.After) && !isFolder(a.Before): // which a named path needs
+	case c.selects(a.Path),
+		isFolder(a.After) && !isFolder(a.Before), // which a named path needs
+		isFolder(a.Before) && a.After.Kind == 0:  // which goes if the named paths were all that it had
 		c.files = append(c.files, a)
 	default:
 		c.leftOut = append(c.leftOut, a.Path)
@@ -268,6 +247,9 @@ func versionOf(path string, s vfscore.State) version {
 }
 
 func (v version) exists() bool { return v.Kind != 0 }
+
+// size is that of a file, or of a symlink's target.
+func (v version) size() int64 { return v.Size + int64(len(v.Target)) }
 
 func sameContent(a, b vfscore.State) bool {
 	a.Perm, a.Xattrs = b.Perm, b.Xattrs

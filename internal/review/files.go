@@ -185,28 +185,28 @@ func (p *planning) mergeLines(t triple, result *put) (obstacle string, err error
 		}
 	}
 	ours, theirs := texts[0], texts[1]
-	settled, err := p.settlement(t.ours.path, vfscore.KindFile)
+	v, err := p.judge(t.ours.path, t.theirs.path, vfscore.KindFile)
 	if err != nil {
 		return "", err
 	}
 	opts := linemerge.Options{OursLabel: p.opts.Into, TheirsLabel: p.source}
-	switch settled {
+	switch v.settled {
 	case api.PreferFrom:
 		opts.Choice = linemerge.Theirs
 	case api.PreferInto:
 		opts.Choice = linemerge.Ours
 	case api.SettledBoth:
-		settled = api.SettledMarkers
+		v.settled = api.SettledMarkers
 	}
 	merged, clashes, isText := linemerge.Merge(linemerge.BestBase(texts[2:], ours, theirs), ours, theirs, opts)
 	if !isText && !bytes.Equal(ours, theirs) { // which holes can hide
 		return "it is not text", nil
 	}
 	if len(clashes) > 0 {
-		c := t.conflict(settled)
+		c := t.conflict(v)
 		c.Hunks = p.hunksOf(clashes)
 		c.MoreHunks = len(clashes) - len(c.Hunks)
-		p.conflicts[t.ours.path] = c
+		p.record(t.ours.path, c)
 	}
 	if isText && !bytes.Equal(merged, ours) {
 		result.content, result.merged = merged, true
@@ -229,7 +229,7 @@ func (p *planning) hunksOf(clashes []linemerge.Conflict) (hunks []api.Hunk) {
 	return hunks
 }
 
-func (t triple) conflict(settled string) api.ApplyConflict {
+func (t triple) conflict(outcome verdict) api.ApplyConflict {
 	did := func(v version) string {
 		switch {
 		case !v.exists():
@@ -241,21 +241,24 @@ func (t triple) conflict(settled string) api.ApplyConflict {
 		}
 		return api.StatusChanged
 	}
-	return api.ApplyConflict{Conflict: api.Conflict{Path: wirePath(t.ours.path), From: did(t.theirs), Into: did(t.ours)}, Settled: settled}
+	return api.ApplyConflict{Conflict: api.Conflict{Path: wirePath(t.ours.path), From: did(t.theirs), Into: did(t.ours)}, ID: outcome.id, Settled: outcome.settled}
 }
 
 // conflictOverWhole is for a file whose lines cannot be merged. To keep both, theirs gets another name.
 func (p *planning) conflictOverWhole(t triple, why string) error {
-	settled, err := p.settlement(t.ours.path, cmp.Or(t.ours.Kind, t.theirs.Kind))
-	c := t.conflict(settled)
+	v, err := p.judge(t.ours.path, t.theirs.path, cmp.Or(t.ours.Kind, t.theirs.Kind))
+	if err != nil {
+		return err
+	}
+	c := t.conflict(v)
 	c.Why = why
 	switch {
-	case settled == api.PreferFrom:
+	case v.settled == api.PreferFrom:
 		if t.ours.exists() && t.theirs.path == t.base.path {
 			t.theirs.path = t.ours.path // a rename is no part of the conflict
 		}
 		p.replace(t.ours, put{version: t.theirs})
-	case settled == api.SettledBoth && t.theirs.exists():
+	case v.settled == api.SettledBoth && t.theirs.exists():
 		if t.ours.exists() && (t.theirs.path == t.ours.path || t.theirs.path == t.base.path) {
 			t.theirs.path, err = p.beside(t.ours.path)
 		}
@@ -264,6 +267,6 @@ func (p *planning) conflictOverWhole(t triple, why string) error {
 		}
 		p.puts = append(p.puts, put{version: t.theirs})
 	}
-	p.conflicts[t.ours.path] = c
+	p.record(t.ours.path, c)
 	return err
 }

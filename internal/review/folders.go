@@ -120,9 +120,10 @@ func (p *planning) settleClash(at string, ours, theirs vfscore.Kind) (wins bool,
 	} else if base.Kind != 0 {
 		c.From, c.Into = api.StatusChanged, api.StatusChanged
 	}
-	c.Settled, err = p.settlement(at, theirs)
+	v, err := p.judge(at, at, theirs)
+	c.ID, c.Settled = v.id, v.settled
 	keepBoth := c.Settled == api.SettledBoth
-	if !others && p.opts.Prefer == "" && c.Settled != api.PreferFrom {
+	if !others && !v.asked && c.Settled != api.PreferFrom {
 		// What git ignores stops no apply, but may be the only copy of a database.
 		c.Settled, c.Why, keepBoth = api.PreferInto, "what git ignores is in the way", true
 	}
@@ -134,7 +135,7 @@ func (p *planning) settleClash(at string, ours, theirs vfscore.Kind) (wins bool,
 	default:
 		p.detours[at] = ""
 	}
-	p.conflicts[at] = c
+	p.record(at, c)
 	return err == nil && c.Settled == api.PreferFrom, err
 }
 

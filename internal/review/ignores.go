@@ -19,6 +19,8 @@ import (
 type ignores struct {
 	*vfscore.ThreeWay
 	folders map[string]*ignoreFolder
+	// ofBase, if set, decides for the paths that From lacks. It is for a base that has patterns of its own making.
+	ofBase *ignores
 }
 
 type ignoreFolder struct {
@@ -36,9 +38,32 @@ type checkout struct {
 	repos   []*gitrepo.Repo
 }
 
-func newIgnores(trees *vfscore.ThreeWay) *ignores { return &ignores{trees, map[string]*ignoreFolder{}} }
+func newIgnores(trees *vfscore.ThreeWay) *ignores {
+	return &ignores{ThreeWay: trees, folders: map[string]*ignoreFolder{}}
+}
+
+// badPatterns is the error of a file of patterns that cannot be used.
+type badPatterns struct{ error }
+
+func (e badPatterns) Unwrap() error { return e.error }
 
 func (g *ignores) covers(path string, kind vfscore.Kind) (bool, error) {
+	ignored, err := g.coversInFrom(path, kind)
+	if g.ofBase == nil || err != nil {
+		return ignored, err
+	}
+	inBase, err := g.ofBase.covers(path, kind)
+	if inBase == ignored || err != nil {
+		return ignored, err
+	}
+	now, err := g.From.State(path)
+	if now.Kind == 0 {
+		return inBase, err
+	}
+	return ignored, err
+}
+
+func (g *ignores) coversInFrom(path string, kind vfscore.Kind) (bool, error) {
 	if topGitDir(path) != "" {
 		return false, nil
 	}
@@ -92,7 +117,7 @@ func (g *ignores) folder(path string) (f *ignoreFolder, err error) {
 		}
 		f.checkout, f.excluded = f.parent.checkout, f.parent.matches(path, true)
 	case path != "":
-		if f.excluded, err = g.covers(path, vfscore.KindDir); err != nil {
+		if f.excluded, err = g.coversInFrom(path, vfscore.KindDir); err != nil {
 			return nil, err
 		}
 	}
@@ -156,7 +181,7 @@ func (g *ignores) rules(path string) (*gitignore.Rules, error) {
 	}
 	rules, err := gitignore.OfGit(text)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w, or use --all", rawtext.Name(path), err)
+		return nil, badPatterns{fmt.Errorf("%s: %w, or use --all", rawtext.Name(path), err)}
 	}
 	return rules, nil
 }

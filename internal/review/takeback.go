@@ -15,8 +15,8 @@ import (
 func TakeBack(ctx context.Context, ws *vfscore.Workspace, redo bool) (step vfscore.Reverted, result api.Applied, err error) {
 	opts := api.ApplyOptions{Selection: api.Selection{Into: api.MainBranch, All: true}}
 	step, err = ws.TakeBack(ctx, opts.Into, redo, func(trees *vfscore.ThreeWay) (*vfscore.Plan, error) {
-		c, err := findChanges(ctx, trees, opts.Selection, nil)
-		if err != nil {
+		c := newChanges(ctx, trees, opts.All, nil)
+		if err := c.find(opts.Selection, nil); err != nil {
 			return nil, err
 		}
 		p := newPlanning(c, opts, "undo")

@@ -40,7 +40,7 @@ func Checkpoints(ctx context.Context, dir string, branches, rounds int) (*report
 		}},
 		{"review", maxNoGrowth, func(ctx context.Context, s *subject) (time.Duration, error) {
 			return timeOf(func() error {
-				found, err := review.List(ctx, s.Workspace, vfscore.Ref{Branch: "agent0"}, api.Selection{}, false)
+				found, err := review.Work{Workspace: s.Workspace, From: vfscore.Ref{Branch: "agent0"}}.List(ctx, api.Selection{}, api.ReviewOptions{})
 				return want("changed files", len(found.Files), 1+stepsPerBranch, err)
 			})
 		}},

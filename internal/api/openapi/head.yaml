@@ -20,6 +20,9 @@ components:
     into: {name: into, in: query, schema: {type: string}, description: "The branch that the changes are for, named as ws is. The default is the one that the tree came from."}
     paths: {name: path, in: query, schema: {type: array, items: {type: string}}, description: "Only this, with what lies under it. It may repeat."}
     all: {name: all, in: query, schema: {type: boolean}, description: "Include what git ignores."}
+    exact: {name: exact, in: query, schema: {type: boolean}, description: "Leave out what lies under the paths, so that each selects one file of a review."}
+    against: {name: against, in: query, schema: {type: string}, description: "Another tree, named as ws is, in place of the base. It excludes into."}
+    reviewVersion: {name: version, in: query, schema: {type: string}, description: "Only if the review still has this version. Otherwise 412."}
     run: {name: id, in: path, required: true, schema: {type: integer, format: int64}}
     limit: {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 10000}, description: "Answer with one page, of at most this many items."}
     idempotencyKey: {name: Idempotency-Key, in: header, schema: {type: string, maxLength: 255}, description: "For 24 hours, the same request with this key gets the first one's outcome, and another gets key_reused, with status 422."}

@@ -139,10 +139,17 @@ paths:
       parameters:
         - {$ref: "#/components/parameters/into"}
         - {$ref: "#/components/parameters/paths"}
+        - {$ref: "#/components/parameters/exact"}
         - {$ref: "#/components/parameters/all"}
-        - {name: patches, in: query, schema: {type: boolean}, description: "Give each file its patch, up to 32 MiB in all."}
+        - {$ref: "#/components/parameters/reviewVersion"}
+        - {$ref: "#/components/parameters/against"}
+        - {$ref: "#/components/parameters/limit"}
+        - {$ref: "#/components/parameters/cursor"}
+        - {name: patches, in: query, schema: {type: boolean}, description: "Give each file its patch, up to 32 MiB in all, and in a page up to 1 MiB each."}
+        - {name: names_only, in: query, schema: {type: boolean}, description: "Do not count lines, or say which files are binary."}
       responses:
         "200":
+          headers: {Durafs-Cursor: {$ref: "#/components/headers/Cursor"}}
           description: Done.
           content: {application/json: {schema: {$ref: "#/components/schemas/Review"}}}
         default: {$ref: "#/components/responses/Error"}
@@ -154,8 +161,63 @@ paths:
       parameters:
         - {$ref: "#/components/parameters/into"}
         - {$ref: "#/components/parameters/paths"}
+        - {$ref: "#/components/parameters/exact"}
         - {$ref: "#/components/parameters/all"}
+        - {$ref: "#/components/parameters/reviewVersion"}
+        - {$ref: "#/components/parameters/against"}
         - {name: brief, in: query, schema: {type: boolean}, description: "Only name a binary file."}
+      responses:
+        "200":
+          description: Done.
+          content: {application/octet-stream: {schema: {type: string, format: binary}}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/workspaces/{ws}/review/summary:
+    parameters: [{$ref: "#/components/parameters/ws"}]
+    get:
+      operationId: reviewSummary
+      summary: Count those changes, and the conflicts that an apply would stop at.
+      parameters:
+        - {$ref: "#/components/parameters/into"}
+        - {$ref: "#/components/parameters/paths"}
+        - {$ref: "#/components/parameters/exact"}
+        - {$ref: "#/components/parameters/all"}
+        - {$ref: "#/components/parameters/reviewVersion"}
+        - {$ref: "#/components/parameters/against"}
+      responses:
+        "200":
+          description: Done.
+          content: {application/json: {schema: {$ref: "#/components/schemas/ReviewSummary"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/workspaces/{ws}/review/conflicts:
+    parameters: [{$ref: "#/components/parameters/ws"}]
+    get:
+      operationId: conflicts
+      summary: List the conflicts that an apply would stop at, and change nothing.
+      parameters:
+        - {$ref: "#/components/parameters/into"}
+        - {$ref: "#/components/parameters/paths"}
+        - {$ref: "#/components/parameters/exact"}
+        - {$ref: "#/components/parameters/all"}
+        - {$ref: "#/components/parameters/reviewVersion"}
+      responses:
+        "200":
+          description: Done.
+          content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/ApplyConflict"}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/workspaces/{ws}/review/file:
+    parameters: [{$ref: "#/components/parameters/ws"}]
+    get:
+      operationId: reviewFile
+      summary: Read a changed file as it was, or as it is.
+      parameters:
+        - {name: path, in: query, required: true, schema: {type: string}, description: "As the review has it, which for a renamed file is the new one."}
+        - {name: side, in: query, required: true, schema: {type: string, enum: [old, new]}}
+        - {$ref: "#/components/parameters/into"}
+        - {$ref: "#/components/parameters/all"}
+        - {$ref: "#/components/parameters/reviewVersion"}
+        - {$ref: "#/components/parameters/against"}
+        - {name: typed, in: query, schema: {type: boolean}, description: "Answer with the file's own media type. No script of a stored page runs."}
+        - {name: download, in: query, schema: {type: boolean}, description: "Ask a browser to save the file under its name."}
       responses:
         "200":
           description: Done.
@@ -170,10 +232,15 @@ paths:
         - {$ref: "#/components/parameters/replicated"}
         - {$ref: "#/components/parameters/into"}
         - {$ref: "#/components/parameters/paths"}
+        - {$ref: "#/components/parameters/exact"}
         - {$ref: "#/components/parameters/all"}
+        - {$ref: "#/components/parameters/reviewVersion"}
         - {name: dry_run, in: query, schema: {type: boolean}, description: "Change nothing."}
         - {name: markers, in: query, schema: {type: boolean}, description: "Apply with both sides of each conflict."}
         - {name: prefer, in: query, schema: {type: string, enum: [from, into]}, description: "The side that wins the lines in conflict."}
+        - {name: choice, in: query, schema: {type: array, items: {type: string}}, description: "ID=from or ID=into: the side that wins one conflict. It may repeat."}
+      requestBody:
+        content: {application/json: {schema: {$ref: "#/components/schemas/ApplyBody"}}}
       responses:
         "200":
           description: Done.
@@ -328,16 +395,30 @@ components:
         branch: {type: string}
     Review:
       type: object
-      required: [into, files, commits, left_out]
+      required: [into, version, files, total_files, commits, left_out]
       properties:
         into: {$ref: "#/components/schemas/Text"}
+        version: {type: string, description: "It differs whenever the changes may, whichever paths are selected."}
+        total_files: {type: integer, description: "Those of all pages."}
+        next: {type: string, description: "The cursor of the next page, if there is one."}
         files: {type: array, items: {$ref: "#/components/schemas/FileChange"}}
         commits: {type: array, items: {$ref: "#/components/schemas/Commit"}}
         more_commits: {type: boolean}
         left_out: {$ref: "#/components/schemas/LeftOut"}
+    ReviewSummary:
+      type: object
+      required: [into, version, files, added_lines, removed_lines, commits, conflicts]
+      properties:
+        into: {$ref: "#/components/schemas/Text"}
+        version: {type: string}
+        files: {type: integer}
+        added_lines: {type: integer}
+        removed_lines: {type: integer}
+        commits: {type: integer, description: "At most 100."}
+        conflicts: {type: integer}
     FileChange:
       type: object
-      required: [status, path, type, added_lines, removed_lines]
+      required: [status, path, type, size, old_size, added_lines, removed_lines]
       properties:
         status: {type: string, enum: [added, changed, removed, renamed]}
         path: {$ref: "#/components/schemas/Text"}
@@ -346,10 +427,13 @@ components:
         modified: {type: boolean}
         mode: {type: string}
         old_mode: {type: string}
+        size: {type: integer, format: int64}
+        old_size: {type: integer, format: int64}
         binary: {type: boolean}
         added_lines: {type: integer}
         removed_lines: {type: integer}
         patch: {$ref: "#/components/schemas/Text"}
+        patch_omitted: {type: boolean, description: "The patch was asked for, and is left out for its size."}
     Commit:
       type: object
       required: [repository, id, author, time, subject]
@@ -370,6 +454,12 @@ components:
         repositories: {type: array, items: {$ref: "#/components/schemas/Text"}}
         attachments: {type: array, items: {$ref: "#/components/schemas/Text"}}
         guarded: {type: boolean, description: "The target is a folder of the host, to which settings are never applied."}
+    ApplyBody:
+      type: object
+      description: What may be too long for the query. It adds to the query's paths and choices.
+      properties:
+        paths: {type: array, minItems: 1, items: {$ref: "#/components/schemas/Text"}}
+        choices: {type: object, additionalProperties: {type: string, enum: [from, into]}, description: "The side that wins each conflict, by its id."}
     Applied:
       type: object
       required: [applied, into, files, conflicts, refs, left_out]
@@ -390,8 +480,9 @@ components:
         path: {$ref: "#/components/schemas/Text"}
     ApplyConflict:
       type: object
-      required: [path, from, into]
+      required: [id, path, from, into]
       properties:
+        id: {type: string, description: "It stands for the path, and for what both sides have there."}
         path: {$ref: "#/components/schemas/Text"}
         from: {type: string, enum: [added, changed, removed, renamed]}
         into: {type: string, enum: [added, changed, removed, renamed]}

@@ -71,7 +71,7 @@ func serveBranches(c *call) error {
 			b := api.Branch{Name: refs[i].Branch, Created: refs[i].Created.UTC(), LastRun: last[refs[i].Branch]}
 			b.From, _ = h.Workspace.Origin(refs[i].Ref) // which may be gone
 			var work api.Review
-			work, err = review.List(c.r.Context(), h.Workspace, refs[i].Ref, api.Selection{Into: cmp.Or(b.From, api.MainBranch)}, false)
+			work, err = c.workOf(h, refs[i].Ref).List(c.r.Context(), api.Selection{Into: cmp.Or(b.From, api.MainBranch)}, api.ReviewOptions{})
 			b.Files, b.Commits = len(work.Files), len(work.Commits)
 			for _, f := range work.Files {
 				b.AddedLines, b.RemovedLines = b.AddedLines+f.AddedLines, b.RemovedLines+f.RemovedLines

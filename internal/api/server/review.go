@@ -3,29 +3,70 @@ package server
 import (
 	"bufio"
 	"cmp"
+	"encoding/base64"
 	"errors"
+	"io"
 	"io/fs"
+	"net/http"
 	"path/filepath"
+	"strconv"
 
 	"github.com/durafs/durafs/internal/api"
 	"github.com/durafs/durafs/internal/rawtext"
 	"github.com/durafs/durafs/internal/review"
+	"github.com/durafs/durafs/internal/tokens"
 	"github.com/durafs/durafs/vfscore"
 )
 
-func (c *call) selection() api.Selection {
-	return api.Selection{Into: c.text("into", ""), Paths: c.texts("path"), All: c.flag("all")}
+func reviewRoutes() []route {
+	const selecting = " into path exact all version"
+	return []route{
+		{"GET /v1/workspaces/{ws}/review", tokens.Read, serveReview, "patches names_only limit cursor against" + selecting, 0},
+		{"GET /v1/workspaces/{ws}/review/patch", tokens.Read, serveReviewPatch, "brief against" + selecting, 0},
+		{"GET /v1/workspaces/{ws}/review/summary", tokens.Read, serveReviewSummary, "against" + selecting, 0},
+		{"GET /v1/workspaces/{ws}/review/conflicts", tokens.Read, serveConflicts, selecting, 0},
+		{"GET /v1/workspaces/{ws}/review/file", tokens.Read, serveReviewFile, "path side typed download against into all version", 0},
+		{"POST /v1/workspaces/{ws}/apply", tokens.History, serveApply, "dry_run markers prefer choice" + selecting, 0},
+	}
 }
 
-// withTarget uses the route's tree, and the branch that its changes are for. It gives the selection that branch's name, and returns its WS.
-func (c *call) withTarget(s *api.Selection, use func(h Hold, into rawtext.String) error) error {
+func (c *call) selection() api.Selection {
+	s := api.Selection{
+		Into: c.text("into", ""), Against: c.text("against", ""), Version: c.text("version", ""),
+		Paths: c.texts("path"), Exact: c.flag("exact"), All: c.flag("all"),
+	}
+	if s.Into != "" && s.Against != "" {
+		c.reject("into and against exclude each other")
+	}
+	return s
+}
+
+// reviewed is the work of a route's tree.
+type reviewed struct {
+	review.Work
+	hold Hold
+	// into is the WS of the branch that it is for, or of the tree that it is set against.
+	into rawtext.String
+	// forFolder says that it is for a project's folder.
+	forFolder bool
+}
+
+// withWork uses the work of the route's tree. It gives the selection the name of the branch that this is for.
+func (c *call) withWork(s *api.Selection, use func(reviewed) error) error {
 	return c.read(func(h Hold) (err error) {
-		if s.Into == "" {
+		w := reviewed{Work: c.workOf(h, h.Ref.Tree), hold: h}
+		switch {
+		case s.Against != "":
+			return c.useOther(h, s.Against, func(other Hold) error {
+				w.Against, w.into = new(vfscore.Ref(other.Ref.Tree)), rawtext.String(other.Ref.String())
+				return use(w)
+			})
+		case s.Into != "":
+			s.Into, err = c.branchIn(h, s.Into)
+		default:
 			if s.Into, err = h.Workspace.Origin(h.Ref.Tree); errors.Is(err, fs.ErrNotExist) {
 				err = api.Errorf(api.CodeInvalid, "%v: name a branch that was, or say with --into which one its changes are for", err)
 			}
-		} else {
-			s.Into, err = c.branchIn(h, s.Into)
 		}
 		if err != nil {
 			return err
@@ -34,8 +75,13 @@ func (c *call) withTarget(s *api.Selection, use func(h Hold, into rawtext.String
 		if into.Tree = (api.Tree{}); s.Into != api.MainBranch {
 			into.Tree.Branch = s.Into
 		}
-		return use(h, rawtext.String(into.String()))
+		w.into, w.forFolder = rawtext.String(into.String()), h.Folder != "" && s.Into == api.MainBranch
+		return use(w)
 	})
+}
+
+func (c *call) workOf(h Hold, tree api.Tree) review.Work {
+	return review.Work{Workspace: h.Workspace, From: tree, Cache: c.budgets.reviews}
 }
 
 // branchIn returns the branch that a WS selects, which must be in the same workspace as a hold.
@@ -50,20 +96,27 @@ func (c *call) branchIn(h Hold, ws string) (branch string, err error) {
 }
 
 func serveReview(c *call) error {
-	selection, patches := c.selection(), c.flag("patches")
-	return c.withTarget(&selection, func(h Hold, into rawtext.String) error {
-		result, err := review.List(c.r.Context(), h.Workspace, h.Ref.Tree, selection, patches)
-		result.Into = into
+	selection, p := c.selection(), c.page()
+	opts := api.ReviewOptions{Patches: c.flag("patches"), NamesOnly: c.flag("names_only"), Limit: p.limit, Cursor: p.after}
+	if opts.Patches && opts.NamesOnly {
+		c.reject("patches and names_only exclude each other")
+	}
+	return c.withWork(&selection, func(w reviewed) error {
+		result, err := w.List(c.r.Context(), selection, opts)
+		if result.Into = w.into; result.Next != "" && err == nil {
+			result.Next = base64.RawURLEncoding.EncodeToString([]byte(result.Next))
+			c.w.Header().Set(api.CursorHeader, result.Next)
+		}
 		return c.answer(result, err)
 	})
 }
 
 func serveReviewPatch(c *call) error {
 	selection, brief := c.selection(), c.flag("brief")
-	return c.withTarget(&selection, func(h Hold, _ rawtext.String) error {
+	return c.withWork(&selection, func(w reviewed) error {
 		body := c.stream(api.MediaBytes)
-		err := relay(body, filepath.Dir(h.Workspace.Path()), func(w *bufio.Writer) error {
-			return review.Patch(c.r.Context(), h.Workspace, h.Ref.Tree, selection, brief, w)
+		err := relay(body, filepath.Dir(w.Workspace.Path()), func(out *bufio.Writer) error {
+			return w.Patch(c.r.Context(), selection, brief, out)
 		})
 		if err == nil {
 			body.begin()
@@ -72,32 +125,67 @@ func serveReviewPatch(c *call) error {
 	})
 }
 
-func serveApply(c *call) error {
-	opts := api.ApplyOptions{Selection: c.selection(), DryRun: c.flag("dry_run"), Markers: c.flag("markers"), Prefer: c.prefer()}
-	if opts.Markers && opts.Prefer != "" {
-		c.reject("markers and prefer exclude each other")
-	}
-	return c.withTarget(&opts.Selection, func(h Hold, into rawtext.String) error {
-		result, err := c.apply(h, opts)
-		if result.Into = into; errors.Is(err, vfscore.ErrMoved) {
-			err = api.Errorf(api.CodeBusy, "nothing was applied to %s (%v): stop what writes there, and try again", into, err)
-		}
-		return c.answer(result, err)
+func serveReviewSummary(c *call) error {
+	selection := c.selection()
+	return c.withWork(&selection, func(w reviewed) error {
+		var summary api.ReviewSummary
+		err := c.foresee(w, func(guard *review.Guard) (conflicts int, err error) {
+			summary, err = w.Summary(c.r.Context(), selection, guard)
+			return summary.Conflicts, err
+		})
+		summary.Into = w.into
+		return c.answer(summary, err)
 	})
 }
 
-// apply also writes to a project's folder, if that is the target, and reads it if it is the source.
-func (c *call) apply(h Hold, opts api.ApplyOptions) (result api.Applied, err error) {
-	apply := func(guard *review.Guard) (changed bool, err error) {
-		result, err = review.Apply(c.r.Context(), h.Workspace, h.Ref.Tree, opts, guard)
-		return result.Checkpoint != "", err
+func serveConflicts(c *call) error {
+	selection := c.selection()
+	return c.withWork(&selection, func(w reviewed) error {
+		var conflicts []api.ApplyConflict
+		err := c.foresee(w, func(guard *review.Guard) (count int, err error) {
+			conflicts, err = w.Conflicts(c.r.Context(), selection, guard)
+			return len(conflicts), err
+		})
+		return c.answer(conflicts, err)
+	})
+}
+
+// foresee has look find the conflicts of an apply. What is never written to a project's folder is in none.
+// But finding out what that is takes a run of git, so look tries without a guard first.
+func (c *call) foresee(w reviewed, look func(*review.Guard) (conflicts int, err error)) error {
+	if conflicts, err := look(nil); conflicts == 0 || !w.forFolder || err != nil {
+		return err
 	}
-	if h.Folder != "" && opts.Into == api.MainBranch {
-		var beside []rawtext.String
-		beside, err = c.projects.ChangeProject(c.r.Context(), h.Workspace, apply)
-		result.Beside = beside
-	} else if err = c.refresh(h); err == nil {
-		_, err = apply(nil)
+	guard, err := c.projects.GuardProject(c.r.Context(), w.Workspace)
+	if err == nil {
+		_, err = look(guard)
 	}
-	return result, err
+	return err
+}
+
+func serveReviewFile(c *call) error {
+	selection, name, side := c.selection(), c.required("path"), c.text("side", "")
+	if side != api.SideOld && side != api.SideNew {
+		c.reject("side must be %s or %s", api.SideOld, api.SideNew)
+	}
+	shown := presentation{name: name, typed: c.flag("typed"), save: c.flag("download")}
+	return c.withWork(&selection, func(w reviewed) error {
+		content, err := w.Content(c.r.Context(), selection, name, side)
+		if err != nil {
+			return err
+		}
+		start, err := io.ReadAll(io.NewSectionReader(content, 0, sniffed))
+		if err != nil {
+			return err
+		}
+		out := c.stream(shown.present(c.w.Header(), func() []byte { return start }))
+		// An answer of a stated length has no trailer, in which to say why it failed. JSON never has one.
+		if !c.takesTrailers() || out.mediaType == api.MediaJSON {
+			c.w.Header().Set("Content-Length", strconv.FormatInt(content.Size(), 10))
+		}
+		if out.begin(); c.r.Method != http.MethodHead {
+			_, err = io.Copy(out, content)
+		}
+		return err
+	})
 }

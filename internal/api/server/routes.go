@@ -42,6 +42,7 @@ func routes() []route {
 		replicaRoutes(),
 		archiveRoutes(),
 		historyRoutes(),
+		reviewRoutes(),
 		fileRoutes(),
 		shareRoutes(),
 		changeRoutes(),

@@ -104,6 +104,8 @@ type Projects interface {
 	RunInProject(ctx context.Context, r api.ProjectRun, tell func(api.ProjectEvent)) error
 	// RefreshProject makes the main branch hold what the folder does now.
 	RefreshProject(ctx context.Context, ws *vfscore.Workspace) error
+	// GuardProject says what an apply would not write to the folder. It changes nothing.
+	GuardProject(ctx context.Context, ws *vfscore.Workspace) (*review.Guard, error)
 	// ChangeProject refreshes, lets change work on the main branch, and writes that to the folder.
 	ChangeProject(ctx context.Context, ws *vfscore.Workspace, change func(*review.Guard) (changed bool, err error)) (beside []rawtext.String, err error)
 }

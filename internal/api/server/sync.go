@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/durafs/durafs/internal/api"
+	"github.com/durafs/durafs/internal/review"
 	"github.com/durafs/durafs/internal/tokens"
 	"github.com/durafs/durafs/sync"
 )
@@ -32,10 +33,11 @@ type budgets struct {
 	listings *semaphore.Weighted // of changes
 	peers    *http.Transport     // to other daemons
 	tenants  *tokens.Meter       // which refuses calls, and makes none wait
+	reviews  *review.Cache       // which forgets, and makes none wait
 }
 
 func newBudgets() budgets {
-	return budgets{semaphore.NewWeighted(messageBudget), semaphore.NewWeighted(maxListings), newPeerTransport(), new(tokens.Meter)}
+	return budgets{semaphore.NewWeighted(messageBudget), semaphore.NewWeighted(maxListings), newPeerTransport(), new(tokens.Meter), review.NewCache()}
 }
 
 // openForSync makes sure that a tree is there to be mirrored.

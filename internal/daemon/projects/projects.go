@@ -136,6 +136,19 @@ func (ps *Projects) Refresh(ctx context.Context, ws *vfscore.Workspace, tell fun
 	return ps.withTurn(ctx, ws, tell, func(t *turn) error { return t.refresh(ctx) })
 }
 
+// Guard says what an apply would not write to the folder. It changes nothing.
+func (ps *Projects) Guard(ctx context.Context, ws *vfscore.Workspace) (guard *review.Guard, err error) {
+	err = ps.withTurn(ctx, ws, nil, func(t *turn) error {
+		guard = t.guard(ctx)
+		return nil
+	})
+	return guard, err
+}
+
+func (t *turn) guard(ctx context.Context) *review.Guard {
+	return &review.Guard{Settings: t.settings(ctx), Unseen: t.unseen}
+}
+
 // Change refreshes, has change work on the main branch, and writes the result to the folder. The folder gets all of that, though
 // it may take the next daemon to finish it. If it cannot, the change is taken back.
 func (ps *Projects) Change(ctx context.Context, ws *vfscore.Workspace, change func(*review.Guard) (changed bool, err error)) (beside []rawtext.String, err error) {
@@ -148,7 +161,7 @@ func (ps *Projects) Change(ctx context.Context, ws *vfscore.Workspace, change fu
 		if err := durable.SaveJSON(writingMark(t.Project), true); err != nil {
 			return err
 		}
-		changed, err := change(&review.Guard{Settings: t.settings(ctx), Unseen: t.unseen})
+		changed, err := change(t.guard(ctx))
 		if !changed && err == nil {
 			return os.Remove(writingMark(t.Project))
 		}
