@@ -1,0 +1,27 @@
+// A client for durafs.
+//
+//   client.ts      connect, the workspaces as a whole, and tokens; events.ts has their events
+//   tree.ts        a branch or a snapshot: search, history and review; run.ts has exec, and tools.ts the MCP tools
+//   files.ts       the methods of node:fs/promises, done by content.ts, entries.ts, copy.ts, glob.ts and lookup.ts
+//   api.ts         the routes, typed by wire.ts, which is generated
+//   transport.ts   what is sent again; endpoints.ts says where to, exchange.ts makes one try, and upload.ts keeps its body
+//   adapters/      one file for each agent framework, each with an import path of its own
+export { connect } from "./client.js";
+export { DurafsError } from "./errors.js";
+export { Dirent, Stats } from "./stats.js";
+export { toBytes } from "./text.js";
+
+export type { Abortable, Schema } from "./api.js";
+export type { Client, CreateOptions, TokenOptions, Tokens } from "./client.js";
+export type { ChangeOptions, WriteOptions } from "./content.js";
+export type { CpOptions } from "./copy.js";
+export type { ConnectOptions } from "./endpoints.js";
+export type { MkdirOptions, RmOptions } from "./entries.js";
+export type { EventOptions, WorkspaceEvent } from "./events.js";
+export type { GlobOptions, ReaddirOptions, ReadOptions, ReadStreamOptions, WriteStreamOptions } from "./files.js";
+export type { ExecOptions, Output, Run, RunRecord, RunResult } from "./run.js";
+export type { Path } from "./text.js";
+export type { Tool, ToolContent, ToolOptions, ToolResult } from "./tools.js";
+export type { ApplyOptions, EditOptions, ExportOptions, FindOptions, GrepOptions, HistoryOptions, ImportOptions, ReviewOptions, Tree } from "./tree.js";
+export type { Data } from "./upload.js";
+export type { WriteStream } from "./write-stream.js";
