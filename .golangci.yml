@@ -141,7 +141,7 @@ linters:
             - github.com/durafs/durafs/internal/rawtext
             - github.com/durafs/durafs/internal/replica
           deny: *internal
-        # These three lists are closed, so that a client brings no server, core or interpreter with it.
+        # These lists are closed, so that a client brings no server, core or interpreter with it.
         events:
           files: ["**/internal/events/**", "!$test"]
           list-mode: lax
@@ -151,13 +151,26 @@ linters:
           files: ["**/internal/api/*.go", "!$test"]
           list-mode: strict
           allow: [$gostd, github.com/dustin/go-humanize, github.com/durafs/durafs/internal/rawtext]
-        client:
-          files: ["**/internal/api/client/**", "!$test"]
+        transport:
+          files: ["**/internal/api/transport/**", "!$test"]
+          list-mode: strict
+          allow: [$gostd, github.com/durafs/durafs/internal/api$]
+        admin:
+          files: ["**/internal/api/admin/**", "!$test"]
           list-mode: strict
           allow:
             - $gostd
             - github.com/coder/websocket
+            - github.com/durafs/durafs/client
             - github.com/durafs/durafs/internal/api$
+            - github.com/durafs/durafs/internal/api/transport
+        client:
+          files: ["**/client/*.go", "!$test"]
+          list-mode: strict
+          allow:
+            - $gostd
+            - github.com/durafs/durafs/internal/api$
+            - github.com/durafs/durafs/internal/api/transport
             - github.com/durafs/durafs/internal/glob
             - github.com/durafs/durafs/internal/rawtext
             - github.com/durafs/durafs/internal/tokens
@@ -219,7 +232,8 @@ linters:
           list-mode: lax
           allow:
             - github.com/durafs/durafs/internal/api$
-            - github.com/durafs/durafs/internal/api/client
+            - github.com/durafs/durafs/internal/api/admin
+            - github.com/durafs/durafs/internal/api/transport
             - github.com/durafs/durafs/internal/daemon/home
             - github.com/durafs/durafs/internal/daemon/records
           deny: *internal
@@ -259,7 +273,8 @@ linters:
           list-mode: lax
           allow:
             - github.com/durafs/durafs/internal/api$
-            - github.com/durafs/durafs/internal/api/client
+            - github.com/durafs/durafs/internal/api/admin
+            - github.com/durafs/durafs/internal/api/transport
             - github.com/durafs/durafs/internal/api/syncclient
             - github.com/durafs/durafs/internal/daemon/home
             - github.com/durafs/durafs/internal/daemon/mounts
@@ -311,7 +326,8 @@ linters:
           list-mode: lax
           allow:
             - github.com/durafs/durafs/internal/api$
-            - github.com/durafs/durafs/internal/api/client
+            - github.com/durafs/durafs/internal/api/admin
+            - github.com/durafs/durafs/internal/api/transport
             - github.com/durafs/durafs/internal/daemon/home
             - github.com/durafs/durafs/internal/daemon/launch
             - github.com/durafs/durafs/internal/daemon/records
@@ -322,7 +338,8 @@ linters:
           list-mode: lax
           allow:
             - github.com/durafs/durafs/internal/api$
-            - github.com/durafs/durafs/internal/api/client
+            - github.com/durafs/durafs/internal/api/admin
+            - github.com/durafs/durafs/internal/api/transport
             - github.com/durafs/durafs/internal/transfer
           deny: *internal
         localrun:
@@ -331,7 +348,8 @@ linters:
           allow:
             - github.com/durafs/durafs/internal/allownet
             - github.com/durafs/durafs/internal/api$
-            - github.com/durafs/durafs/internal/api/client
+            - github.com/durafs/durafs/internal/api/admin
+            - github.com/durafs/durafs/internal/api/transport
             - github.com/durafs/durafs/internal/daemon/home
             - github.com/durafs/durafs/internal/daemon/places
             - github.com/durafs/durafs/internal/rawtext

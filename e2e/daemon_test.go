@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/durafs/durafs/internal/api"
+	"github.com/durafs/durafs/internal/api/admin"
 	"github.com/durafs/durafs/internal/rawtext"
 	"github.com/durafs/durafs/internal/runner"
 	"github.com/durafs/durafs/internal/testenv"
@@ -57,7 +58,7 @@ func TestDaemonInheritsNoDescriptor(t *testing.T) {
 	cmd.ExtraFiles = []*os.File{writer, writer, writer}
 	first := u.succeeded(outcome(cmd), "status")
 	client := u.client()
-	_, err = client.Hello(t.Context()) // its connection keeps the daemon from exiting
+	_, err = admin.Of(client).Hello(t.Context()) // its connection keeps the daemon from exiting
 	must(t, err)
 
 	must(t, writer.Close())
@@ -179,18 +180,19 @@ func TestDeleteRacesWithAStart(t *testing.T) {
 	client, ctx := u.client(), t.Context()
 	for name, start := range map[string]func(ref api.Ref, dir rawtext.String) error{
 		"run": func(ref api.Ref, _ rawtext.String) error {
-			return client.Workspace(ref).Exec(ctx, runner.Request{Backend: runner.Shell, Source: "sleep 100"}, true, func(api.RunEvent) error { return nil })
+			_, err := client.Workspace(ref.String()).Start(ctx, runner.Request{Backend: runner.Shell, Source: "sleep 100"})
+			return err
 		},
 		"mount": func(ref api.Ref, dir rawtext.String) error {
-			_, err := client.Mount(ctx, api.Mount{Workspace: rawtext.String(ref.String()), Dir: dir, Via: api.ViaFUSE})
+			_, err := admin.Of(client).Mount(ctx, api.Mount{Workspace: rawtext.String(ref.String()), Dir: dir, Via: api.ViaFUSE})
 			return err
 		},
 		"export": func(ref api.Ref, _ rawtext.String) error {
-			_, err := client.Export(ctx, api.ExportSpec{Workspace: rawtext.String(ref.String()), Listen: "127.0.0.1:0"})
+			_, err := admin.Of(client).Export(ctx, api.ExportSpec{Workspace: rawtext.String(ref.String()), Listen: "127.0.0.1:0"})
 			return err
 		},
 		"mirror": func(ref api.Ref, dir rawtext.String) error {
-			_, err := client.Mirror(ctx, api.MirrorRequest{MirrorSpec: api.MirrorSpec{Workspace: rawtext.String(ref.String()), Dir: dir, Via: api.ViaDir}})
+			_, err := admin.Of(client).Mirror(ctx, api.MirrorRequest{MirrorSpec: api.MirrorSpec{Workspace: rawtext.String(ref.String()), Dir: dir, Via: api.ViaDir}})
 			return err
 		},
 	} {
@@ -198,7 +200,7 @@ func TestDeleteRacesWithAStart(t *testing.T) {
 			ref := api.Ref{Name: "ws", Tree: vfscore.Ref{Branch: fmt.Sprint(name, i)}}
 			u.run("fork", "ws", ref.Tree.Branch)
 			deleted := make(chan error)
-			go func() { deleted <- client.Workspace(ref).Delete(ctx) }()
+			go func() { deleted <- client.Workspace(ref.String()).Delete(ctx) }()
 			time.Sleep(time.Duration(i) * 20 * time.Microsecond)
 			startErr := start(ref, rawtext.String(u.path(ref.Tree.Branch)))
 			if deleteErr := <-deleted; (startErr == nil) == (deleteErr == nil) {

@@ -8,8 +8,9 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/durafs/durafs/client"
 	"github.com/durafs/durafs/internal/api"
-	"github.com/durafs/durafs/internal/api/client"
+	"github.com/durafs/durafs/internal/api/admin"
 	"github.com/durafs/durafs/internal/replica/fakebucket"
 )
 
@@ -33,7 +34,7 @@ func once(t *testing.T, method, url, body string) (status int, retryAfter string
 }
 
 func fleetClient(t *testing.T, servers string) *client.Client {
-	c, err := client.NewRemote(servers, api.Access{Token: fleetToken})
+	c, err := admin.NewRemoteClient(servers, api.Access{Token: fleetToken})
 	must(t, err)
 	t.Cleanup(c.Close)
 	return c
@@ -42,9 +43,9 @@ func fleetClient(t *testing.T, servers string) *client.Client {
 // slowPut returns once the daemon is reading an upload. finish sends the rest.
 func slowPut(s *service, ws string) (finish func() error) {
 	body, feed := io.Pipe()
-	target, ended := fleetClient(s.t, s.url()).Workspace(api.Ref{Name: ws}), make(chan error, 1)
+	target, ended := fleetClient(s.t, s.url()).Workspace(ws), make(chan error, 1)
 	go func() {
-		_, err := target.Put(s.t.Context(), "slow", body, api.PutOptions{})
+		_, err := target.Put(s.t.Context(), "slow", body)
 		ended <- err
 	}()
 	s.t.Cleanup(func() { _ = feed.Close() })
@@ -86,7 +87,7 @@ func TestADrainHandsEachWorkspaceOverWhenItsWorkIsDone(t *testing.T) {
 	equal(t, "beside the slow upload", status, http.StatusOK)
 
 	large := string(randomBytes([32]byte{2}, 2<<20))
-	_, err := fleetClient(t, leaving.url()+","+staying.url()).Workspace(api.Ref{Name: "large"}).Put(t.Context(), "f", strings.NewReader(large), api.PutOptions{})
+	_, err := fleetClient(t, leaving.url()+","+staying.url()).Workspace("large").Put(t.Context(), "f", strings.NewReader(large))
 	must(t, err)
 	equal(t, "an upload that was refused first", staying.run("fs", "cat", "large", "f") == large, true)
 

@@ -18,8 +18,9 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"github.com/durafs/durafs/client"
 	"github.com/durafs/durafs/internal/api"
-	"github.com/durafs/durafs/internal/api/client"
+	"github.com/durafs/durafs/internal/api/admin"
 	"github.com/durafs/durafs/internal/cli"
 	"github.com/durafs/durafs/internal/daemon/runs"
 	"github.com/durafs/durafs/internal/expect"
@@ -156,7 +157,7 @@ func (u *user) status() (status api.Status) {
 func (u *user) client() *client.Client {
 	u.t.Helper()
 	socket := string(u.status().Socket)
-	client := client.New(func(ctx context.Context) (net.Conn, error) { return new(net.Dialer).DialContext(ctx, "unix", socket) })
+	client := admin.NewClient(func(ctx context.Context) (net.Conn, error) { return new(net.Dialer).DialContext(ctx, "unix", socket) })
 	u.t.Cleanup(client.Close)
 	return client
 }

@@ -16,8 +16,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/durafs/durafs/internal/api"
-	"github.com/durafs/durafs/internal/filetools"
 	"github.com/durafs/durafs/internal/runner"
 )
 
@@ -239,12 +237,12 @@ func TestMCPReadsOneVersionDuringPuts(t *testing.T) {
 	u := newUser(t)
 	versions := []string{strings.Repeat("old\n", 1<<18), strings.Repeat("new\n", 1<<18)}
 	u.put("ws", "f", versions[0])
-	a, ws := u.stdioAgent("ws"), u.client().Workspace(api.Ref{Name: "ws"})
+	a, ws := u.stdioAgent("ws"), u.client().Workspace("ws")
 	var done atomic.Bool
 	var putting errgroup.Group
 	putting.Go(func() (err error) {
 		for i := 1; err == nil && !done.Load(); i++ {
-			_, err = ws.Put(t.Context(), "f", strings.NewReader(versions[i%2]), filetools.PutOptions{})
+			_, err = ws.Put(t.Context(), "f", strings.NewReader(versions[i%2]))
 		}
 		return err
 	})

@@ -17,8 +17,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/durafs/durafs/internal/api/client"
-	"github.com/durafs/durafs/internal/filetools"
+	"github.com/durafs/durafs/client"
 	"github.com/durafs/durafs/internal/nfsclient"
 	"github.com/durafs/durafs/vfscore"
 )
@@ -106,7 +105,7 @@ func (w *workload) step() (durable bool, err error) {
 			w.tree[name] = f
 		}
 		f.set(w.bytes(w.rng.IntN(2 * vfscore.ChunkSize)))
-		_, err = w.ws.Put(context.Background(), name, bytes.NewReader(f.data), filetools.PutOptions{})
+		_, err = w.ws.Put(context.Background(), name, bytes.NewReader(f.data))
 		return true, err
 	case f == nil:
 		w.tree[name] = &modelFile{}

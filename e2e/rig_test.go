@@ -17,8 +17,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/durafs/durafs/client"
 	"github.com/durafs/durafs/internal/api"
-	"github.com/durafs/durafs/internal/api/client"
+	"github.com/durafs/durafs/internal/api/admin"
 	"github.com/durafs/durafs/internal/nfsclient"
 	"github.com/durafs/durafs/internal/rawtext"
 	"github.com/durafs/durafs/internal/runner"
@@ -80,12 +81,12 @@ func (r *rig) String() string {
 }
 
 func (r *rig) connect(rng *rand.Rand) (load *workload, pid int, disconnect func()) {
-	r.daemon = client.New(func(ctx context.Context) (net.Conn, error) { return new(net.Dialer).DialContext(ctx, "unix", r.socket) })
-	hello, err := r.daemon.Hello(r.t.Context())
+	r.daemon = admin.NewClient(func(ctx context.Context) (net.Conn, error) { return new(net.Dialer).DialContext(ctx, "unix", r.socket) })
+	hello, err := admin.Of(r.daemon).Hello(r.t.Context())
 	must(r.t, err)
 	nfs, err := nfsclient.Mount(r.exported.Listen, r.exported.Path)
 	must(r.t, err)
-	return &workload{root: r.root, ws: r.daemon.Workspace(r.ref), tree: r.tree, rng: rng, nfs: nfs}, hello.PID, func() {
+	return &workload{root: r.root, ws: r.daemon.Workspace(r.ref.String()), tree: r.tree, rng: rng, nfs: nfs}, hello.PID, func() {
 		nfs.Disconnect()
 		r.daemon.Close()
 	}
@@ -127,7 +128,8 @@ func (r *rig) startChores(group *sync.WaitGroup, ended *atomic.Bool) {
 
 func (r *rig) runOnce(ctx context.Context, n int) error {
 	source := fmt.Sprintf("printf %d > runs/new && mv runs/new runs/last", n)
-	return r.daemon.Workspace(r.ref).Exec(ctx, runner.Request{Backend: "shell", Source: rawtext.String(source)}, false, func(api.RunEvent) error { return nil })
+	_, err := r.daemon.Workspace(r.ref.String()).Exec(ctx, runner.Request{Backend: "shell", Source: rawtext.String(source)}, nil, client.Output{})
+	return err
 }
 
 func (r *rig) syncOnce(ctx context.Context, n int) error {
@@ -139,7 +141,7 @@ func (r *rig) syncOnce(ctx context.Context, n int) error {
 	if err != nil {
 		return err
 	}
-	synced, err := r.daemon.SyncMirror(ctx, r.path("mirror"))
+	synced, err := admin.Of(r.daemon).SyncMirror(ctx, r.path("mirror"))
 	if len(synced.Conflicts) > 0 {
 		r.t.Errorf("conflicts, though only the mirror writes there: %v", synced.Conflicts)
 	}
@@ -148,17 +150,17 @@ func (r *rig) syncOnce(ctx context.Context, n int) error {
 
 // snapshotOnce deletes all but the snapshot before, so that layers are folded.
 func (r *rig) snapshotOnce(ctx context.Context, n int) error {
-	ws := r.daemon.Workspace(r.ref)
+	ws := r.daemon.Workspace(r.ref.String())
 	trees, err := ws.Trees(ctx)
 	for _, tree := range trees {
 		if name, ok := strings.CutPrefix(tree, "@"); ok && err == nil && name != fmt.Sprint("s", n-1) {
 			old := r.ref
 			old.Tree.Snapshot = name
-			err = r.daemon.Workspace(old).Delete(ctx)
+			err = r.daemon.Workspace(old.String()).Delete(ctx)
 		}
 	}
 	if err == nil {
-		_, err = ws.GC(ctx, false)
+		_, err = admin.In(ws).GC(ctx, false)
 	}
 	if err == nil {
 		_, err = ws.Snapshot(ctx, fmt.Sprint("s", n))
@@ -174,7 +176,7 @@ func (r *rig) verifyChores() error {
 		}
 	}
 	defer r.daemon.Close()
-	trees, err := r.daemon.Workspace(r.ref).Trees(r.t.Context())
+	trees, err := r.daemon.Workspace(r.ref.String()).Trees(r.t.Context())
 	if err == nil && r.snapshots > 0 && !slices.Contains(trees, fmt.Sprint("@s", r.snapshots)) {
 		return fmt.Errorf("%w: snapshot s%d is not among %q", errLost, r.snapshots, trees)
 	}

@@ -10,8 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/durafs/durafs/internal/api"
-	"github.com/durafs/durafs/internal/filetools"
+	"github.com/durafs/durafs/internal/api/admin"
 	"github.com/durafs/durafs/vfscore"
 )
 
@@ -106,7 +105,7 @@ func save(files fileCalls, name string, flag int, a *attempt, wait time.Duration
 }
 
 func (s *seams) upload(tree vfscore.Ref, name, content string) error {
-	_, err := s.tree(tree).Put(s.t.Context(), name, strings.NewReader(content), filetools.PutOptions{Umask: 0o022})
+	_, err := s.tree(tree).Put(s.t.Context(), name, strings.NewReader(content))
 	return err
 }
 
@@ -130,7 +129,7 @@ func (s *seams) mergeIn(name, content, spoiled string) error {
 	if err != nil {
 		return err
 	}
-	merged, err := s.tree(vfscore.Ref{}).Merge(ctx, api.Ref{Name: "ws", Tree: fork}, "")
+	merged, err := s.tree(vfscore.Ref{}).Merge(ctx, s.tree(fork), "")
 	if err != nil {
 		return err
 	}
@@ -193,7 +192,7 @@ func (s *seams) push(mirror *door) (failure error) {
 			due[l] = l.promised(mirror)
 		}
 	}
-	synced, err := s.sandboxDaemon.Load().SyncMirror(s.t.Context(), mirror.mirror)
+	synced, err := admin.Of(s.sandboxDaemon.Load()).SyncMirror(s.t.Context(), mirror.mirror)
 	for _, conflict := range synced.Conflicts {
 		s.fail(s.faultAt(string(conflict.Path), "%s reports a conflict, though a path has one writer: %v", mirror.name, conflict))
 	}

@@ -17,9 +17,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/durafs/durafs/client"
 	"github.com/durafs/durafs/fusefs"
 	"github.com/durafs/durafs/internal/api"
-	"github.com/durafs/durafs/internal/api/client"
+	"github.com/durafs/durafs/internal/api/admin"
 	"github.com/durafs/durafs/internal/filetools"
 	"github.com/durafs/durafs/internal/testenv"
 	"github.com/durafs/durafs/vfscore"
@@ -127,7 +128,7 @@ func (s *seams) openLedgers() {
 }
 
 func (s *seams) tree(tree vfscore.Ref) client.Workspace {
-	return s.authorityDaemon.Load().Workspace(api.Ref{Name: "ws", Tree: tree})
+	return s.authorityDaemon.Load().Workspace(api.Ref{Name: "ws", Tree: tree}.String())
 }
 
 func (s *seams) ledgersOf(h habit) []*ledger {
@@ -243,7 +244,7 @@ func (s *seams) killAuthority() (revive func()) {
 }
 
 func (s *seams) killSandbox() (revive func()) {
-	hello, err := s.sandboxDaemon.Load().Hello(s.t.Context())
+	hello, err := admin.Of(s.sandboxDaemon.Load()).Hello(s.t.Context())
 	must(s.t, err)
 	s.announce("the mirrors' daemon is killed")
 	s.sandboxLife.Add(1)
@@ -339,7 +340,7 @@ func (s *seams) wantNoStrays() {
 
 func (s *seams) checkMirrorStores() {
 	daemon := s.sandboxDaemon.Load()
-	mirrors, err := daemon.Mirrors(s.t.Context(), "")
+	mirrors, err := admin.Of(daemon).Mirrors(s.t.Context(), "")
 	must(s.t, err)
 	equal(s.t, "the number of mirrors", len(mirrors), 2)
 	for _, mirror := range mirrors {

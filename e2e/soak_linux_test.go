@@ -56,7 +56,7 @@ func TestSoak(t *testing.T) {
 	const samples, keptCheckpoints = 90, 100
 	eventually(t, "the first checkpoints have expired", func() bool {
 		work(200 * time.Millisecond)
-		points, err := r.daemon.Workspace(r.ref).Checkpoints(t.Context())
+		points, err := r.daemon.Workspace(r.ref.String()).Checkpoints(t.Context())
 		must(t, err)
 		newest := 0
 		if len(points) > 0 {

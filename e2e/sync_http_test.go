@@ -20,7 +20,7 @@ import (
 	"github.com/klauspost/compress/s2"
 
 	"github.com/durafs/durafs/internal/api"
-	"github.com/durafs/durafs/internal/api/client"
+	"github.com/durafs/durafs/internal/api/admin"
 	"github.com/durafs/durafs/internal/api/syncclient"
 	"github.com/durafs/durafs/sync"
 )
@@ -81,11 +81,11 @@ func TestBadRecordsAreRefusedOverHTTP(t *testing.T) {
 	s.sync(0)
 	equal(t, "the file", a.cat("my-outside"), "the true content")
 
-	client, err := client.NewRemote(a.relay, api.Access{Token: a.token})
+	client, err := admin.NewRemoteClient(a.relay, api.Access{Token: a.token})
 	must(t, err)
 	defer client.Close()
 	for _, message := range []string{"", "\x01garbage", "\x02"} {
-		if _, err := syncclient.Transport(client.Workspace(api.Ref{Name: "ws"})).Call(t.Context(), sync.OpPush, []byte(message)); !errors.Is(err, sync.ErrRefused) {
+		if _, err := syncclient.Transport(client.Workspace("ws")).Call(t.Context(), sync.OpPush, []byte(message)); !errors.Is(err, sync.ErrRefused) {
 			t.Errorf("pushing %q: %v", message, err)
 		}
 	}

@@ -103,7 +103,7 @@ func takeOver(t *testing.T, env []string, signal syscall.Signal) {
 	old.put("ws:branch", "large", large)
 	old.run("snapshot", "ws:branch", "kept")
 	old.run("fs", "rm", "ws:branch", "large")
-	pid, ws := old.status().PID, old.client().Workspace(api.Ref{Name: "ws"})
+	pid, ws := old.status().PID, old.client().Workspace("ws")
 	heir.refused(fmt.Sprintf("(pid %d)", pid), "fs", "ls", "ws")
 
 	// The load runs until an operation fails.

@@ -12,8 +12,9 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/durafs/durafs/client"
 	"github.com/durafs/durafs/internal/api"
-	"github.com/durafs/durafs/internal/api/client"
+	"github.com/durafs/durafs/internal/api/admin"
 	"github.com/durafs/durafs/internal/connect"
 )
 
@@ -92,9 +93,9 @@ func (a *app) workspace(ctx context.Context, arg string) (client.Workspace, erro
 		return client.Workspace{}, err
 	}
 	if a.replicated {
-		c.AwaitReplica()
+		admin.Conn(c).AwaitReplica()
 	}
-	return c.Workspace(ref), nil
+	return c.Workspace(ref.String()).WithUmask(a.umask), nil
 }
 
 // onWorkspace is the action of a command whose first argument is WS. Do gets the

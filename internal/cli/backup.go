@@ -5,9 +5,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/durafs/durafs/client"
 	"github.com/durafs/durafs/internal/agekeys"
 	"github.com/durafs/durafs/internal/api"
-	"github.com/durafs/durafs/internal/api/client"
+	"github.com/durafs/durafs/internal/api/admin"
 )
 
 func (a *app) backupCommand() *cobra.Command {
@@ -49,7 +50,7 @@ workspace: age --decrypt -i KEYFILE -o demo.db FILE`,
 
 func backUp(ctx context.Context, ws client.Workspace, path string, recipients, files []string) (api.Backup, error) {
 	if len(recipients)+len(files) == 0 {
-		return ws.Backup(ctx, path)
+		return admin.In(ws).Backup(ctx, path)
 	}
 	for _, file := range files {
 		more, err := agekeys.ReadRecipients(file)
@@ -62,5 +63,5 @@ func backUp(ctx context.Context, ws client.Workspace, path string, recipients, f
 	if err != nil {
 		return api.Backup{}, usageError{err}
 	}
-	return ws.BackupEncrypted(ctx, path, to.Names)
+	return admin.In(ws).BackupEncrypted(ctx, path, to.Names)
 }

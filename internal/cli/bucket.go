@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/durafs/durafs/internal/api"
+	"github.com/durafs/durafs/internal/api/admin"
 	"github.com/durafs/durafs/internal/attach"
 	"github.com/durafs/durafs/internal/rawtext"
 )
@@ -73,7 +74,7 @@ func (a *app) addAttachment(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	return a.reportAttached(ws.AddAttachment(ctx, args[1], args[2]))
+	return a.reportAttached(admin.In(ws).AddAttachment(ctx, args[1], args[2]))
 }
 
 func (a *app) refreshAttachment(ctx context.Context, args []string) error {
@@ -81,7 +82,7 @@ func (a *app) refreshAttachment(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	return a.reportAttached(ws.RefreshAttachment(ctx, args[1]))
+	return a.reportAttached(admin.In(ws).RefreshAttachment(ctx, args[1]))
 }
 
 func (a *app) reportAttached(result api.Attached, err error) error {
@@ -110,7 +111,7 @@ func (a *app) listAttachments(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	list, err := ws.Attachments(ctx)
+	list, err := admin.In(ws).Attachments(ctx)
 	if err != nil {
 		return err
 	}
@@ -128,7 +129,7 @@ func (a *app) removeAttachment(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	removed, err := ws.RemoveAttachment(ctx, args[1])
+	removed, err := admin.In(ws).RemoveAttachment(ctx, args[1])
 	if err != nil {
 		return err
 	}

@@ -7,8 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/durafs/durafs/client"
 	"github.com/durafs/durafs/internal/api"
-	"github.com/durafs/durafs/internal/api/client"
+	"github.com/durafs/durafs/internal/api/admin"
 	"github.com/durafs/durafs/internal/rawtext"
 )
 
@@ -39,7 +40,7 @@ that holds the workspace's lease.`,
 				return usagef("--mend repairs only a replica: add --replica")
 			}
 			var found checked
-			if found.CheckReport, err = ws.Check(ctx); err != nil {
+			if found.CheckReport, err = admin.In(ws).Check(ctx); err != nil {
 				return err
 			}
 			if !a.json {
@@ -68,7 +69,7 @@ that holds the workspace's lease.`,
 func checkBucket(ctx context.Context, ws client.Workspace, mend bool) (*api.ReplicaReport, error) {
 	bar, shown := newProgress("checking the replica"), int64(0)
 	defer bar.finish()
-	return ws.CheckReplica(ctx, mend, func(done, total int64) {
+	return admin.In(ws).CheckReplica(ctx, mend, func(done, total int64) {
 		if done == 0 && total > 0 { // again after each round of mending
 			bar.finish()
 			bar.Start(func() int64 { return total })

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/durafs/durafs/internal/api/client"
+	"github.com/durafs/durafs/internal/api/transport"
 	"github.com/durafs/durafs/internal/daemon"
 	"github.com/durafs/durafs/internal/daemon/launch"
 )
@@ -42,7 +42,7 @@ over once that lease has ended.`,
 			if err != nil {
 				return err
 			}
-			opts.Remote.Token = client.TokenFromEnv()
+			opts.Remote.Token = transport.TokenFromEnv()
 			if opts.Remote.CertFile != "" && opts.Remote.Listen == "" {
 				return usagef("a certificate is for TCP: add --listen")
 			}

@@ -26,7 +26,7 @@ git does not track: .git itself, empty folders, special files and owners.`,
 		Args:              arguments,
 		ValidArgsFunction: a.complete(a.workspaceNames, a.workspaceNames),
 		RunE: a.action(func(ctx context.Context, args []string) error {
-			to, err := a.parseRef(args[1])
+			to, err := a.workspace(ctx, args[1])
 			if err != nil {
 				return err
 			}

@@ -8,8 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/durafs/durafs/client"
 	"github.com/durafs/durafs/internal/api"
-	"github.com/durafs/durafs/internal/api/client"
+	"github.com/durafs/durafs/internal/api/transport"
 	"github.com/durafs/durafs/internal/rawtext"
 )
 
@@ -52,7 +53,7 @@ func (a *app) watch(ctx context.Context, watch *client.Watch) error {
 			heard, everHeard = true, true
 			return a.printEvent(e)
 		})
-		if !watch.Follow || !everHeard || err != nil && !client.IsPassing(err) {
+		if !watch.Follow || !everHeard || err != nil && !transport.IsPassing(err) {
 			return err
 		}
 		if heard {

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -13,8 +14,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/durafs/durafs/client"
 	"github.com/durafs/durafs/internal/api"
-	"github.com/durafs/durafs/internal/api/client"
 	"github.com/durafs/durafs/internal/rawtext"
 )
 
@@ -90,7 +91,7 @@ The exit status is that of the code, except in these cases:
 			return err
 		}
 		if detach {
-			return ws.Exec(ctx, r, true, a.printStarted)
+			return a.printStarted(ws.Start(ctx, r))
 		}
 		if terminal {
 			return seat{view: &runView{app: a, workspace: args[0]}, ws: ws, owner: true, input: !noStdin}.execute(ctx, r)
@@ -146,11 +147,14 @@ func hasInput(f *os.File) bool {
 	return err == nil && !isTerminal(f) && !os.SameFile(info, null)
 }
 
-func (a *app) printStarted(e api.RunEvent) error {
-	if a.json {
-		return a.printJSON(e.Run)
+func (a *app) printStarted(run api.RunRecord, err error) error {
+	if err != nil {
+		return err
 	}
-	a.printf("%d\n", e.Run.ID)
+	if a.json {
+		return a.printJSON(run)
+	}
+	a.printf("%d\n", run.ID)
 	return nil
 }
 
@@ -162,7 +166,14 @@ func (a *app) exec(ctx context.Context, ws client.Workspace, name string, r api.
 	view := &runView{app: a, workspace: name}
 	out, stderr := view.output(), new(lastBytes)
 	out.Stderr = io.MultiWriter(out.Stderr, stderr)
-	record, err := ws.Run(ctx, r, os.Stdin, out, interrupted.Done())
+	var stdin io.Reader
+	if r.OpenStdin {
+		stdin = os.Stdin
+	}
+	record, err := ws.Exec(interrupted, r, stdin, out)
+	if record.Exit != nil && errors.Is(err, context.Canceled) {
+		err = nil // the record says what the signal has done
+	}
 	if r.Shell == "" && !a.json && api.NeedsBash(string(*stderr)) {
 		a.say("this ran in sh: for bash's syntax, add --shell bash")
 	}

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/durafs/durafs/internal/api/client"
+	"github.com/durafs/durafs/client"
 )
 
 func (a *app) exportCommand() *cobra.Command {

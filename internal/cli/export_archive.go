@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/durafs/durafs/internal/api/client"
+	"github.com/durafs/durafs/client"
 	"github.com/durafs/durafs/internal/durable"
 )
 

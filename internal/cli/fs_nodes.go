@@ -9,8 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/durafs/durafs/client"
 	"github.com/durafs/durafs/internal/api"
-	"github.com/durafs/durafs/internal/api/client"
+	"github.com/durafs/durafs/internal/api/admin"
 )
 
 // printIfJSON ends a command that says nothing of its result, unless it has --json.
@@ -49,7 +50,7 @@ made, with its folders.`,
 		Args:              arguments,
 		ValidArgsFunction: a.complete(a.workspaceNames, a.workspacePaths),
 		RunE: a.onVersion(&when, func(ctx context.Context, ws client.Workspace, args []string) error {
-			return a.printIfJSON(ws.Append(ctx, args[0], a.content(), a.umask))
+			return a.printIfJSON(ws.Append(ctx, args[0], a.content()))
 		}),
 	}
 	when.add(cmd)
@@ -71,7 +72,11 @@ replaced.`,
 		Args:              arguments,
 		ValidArgsFunction: a.complete(a.workspaceNames, a.workspacePaths, a.workspacePaths),
 		RunE: a.onWorkspace(func(ctx context.Context, ws client.Workspace, args []string) error {
-			return a.printIfJSON(ws.Copy(ctx, source, args[0], args[1], noReplace))
+			from := ws
+			if source != (api.Tree{}) {
+				from = admin.In(ws).Sibling(source)
+			}
+			return a.printIfJSON(ws.Copy(ctx, from, args[0], args[1], noReplace))
 		}),
 	}
 	cmd.Flags().BoolVarP(&noReplace, "no-replace", "n", false, "fail if the new name is taken")

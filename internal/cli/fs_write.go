@@ -6,15 +6,15 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/durafs/durafs/client"
 	"github.com/durafs/durafs/internal/api"
-	"github.com/durafs/durafs/internal/api/client"
 	"github.com/durafs/durafs/internal/rawtext"
 )
 
 func (a *app) putCommand() *cobra.Command {
 	var when conditionFlags
 	var mode string
-	opts := api.PutOptions{Umask: a.umask}
+	var bits *uint32
 	cmd := &cobra.Command{
 		Use:   "put WS PATH",
 		Short: "Write standard input to a file",
@@ -32,12 +32,15 @@ written. A file that exists keeps its mode and its hard links.`,
 			if !cmd.Flags().Changed("mode") {
 				return nil
 			}
-			bits, err := parseMode("--mode", mode)
-			opts.Mode = &bits
+			parsed, err := parseMode("--mode", mode)
+			bits = &parsed
 			return err
 		},
 		RunE: a.onVersion(&when, func(ctx context.Context, ws client.Workspace, args []string) error {
-			return a.printIfJSON(ws.Put(ctx, args[0], a.content(), opts))
+			if bits != nil {
+				return a.printIfJSON(ws.PutWithMode(ctx, args[0], a.content(), *bits))
+			}
+			return a.printIfJSON(ws.Put(ctx, args[0], a.content()))
 		}),
 	}
 	cmd.Flags().StringVar(&mode, "mode", "", "set the file's `mode`, in octal, such as 644")
@@ -93,7 +96,7 @@ func (a *app) mkdirCommand() *cobra.Command {
 		Args:              arguments,
 		ValidArgsFunction: a.completeRepeating(a.workspaceNames, a.workspacePaths),
 		RunE: a.onWorkspace(func(ctx context.Context, ws client.Workspace, paths []string) error {
-			return a.eachPath(paths, func(path string) error { return ws.Mkdir(ctx, path, a.umask, parents) })
+			return a.eachPath(paths, func(path string) error { return ws.Mkdir(ctx, path, parents) })
 		}),
 	}
 	cmd.Flags().BoolVarP(&parents, "parents", "p", false, "make missing parent folders too, and do not fail if the folder exists")

@@ -50,7 +50,7 @@ func (a *app) merge(ctx context.Context, fromArg, intoArg, prefer string) error 
 	if err := checkPrefer(prefer); err != nil {
 		return err
 	}
-	from, err := a.parseRef(fromArg)
+	from, err := a.workspace(ctx, fromArg)
 	if err != nil {
 		return err
 	}

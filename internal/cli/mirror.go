@@ -10,8 +10,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/durafs/durafs/client"
 	"github.com/durafs/durafs/internal/api"
-	"github.com/durafs/durafs/internal/api/client"
+	"github.com/durafs/durafs/internal/api/admin"
+	"github.com/durafs/durafs/internal/api/transport"
 	"github.com/durafs/durafs/internal/hostcopy"
 	"github.com/durafs/durafs/internal/rawtext"
 )
@@ -80,7 +82,7 @@ func (a *app) mirrorRequest(ws, dir string, spec api.MirrorSpec) (r api.MirrorRe
 		if _, err := api.ParseServer(spec.Server); err != nil {
 			return r, usageError{err}
 		}
-		r.Access = client.AccessFromEnv(spec.Server)
+		r.Access = transport.AccessFromEnv(spec.Server)
 	}
 	dir, err = a.absolute(dir)
 	spec.Workspace, spec.Dir = rawtext.String(ref.String()), rawtext.String(dir)
@@ -97,7 +99,7 @@ func (a *app) mirror(ctx context.Context, ws string, request api.MirrorRequest, 
 	ctx, stop := catchSignals(ctx, foreground)
 	defer stop()
 	finish := showCopying(ctx, c, string(request.Dir))
-	m, err := c.Mirror(ctx, request)
+	m, err := admin.Of(c).Mirror(ctx, request)
 	finish()
 	switch {
 	case ctx.Err() != nil:
@@ -147,7 +149,7 @@ func showCopying(ctx context.Context, c *client.Client, dir string) (finish func
 		bar := newProgress("copying")
 		bar.Start(func() int64 { return hostcopy.UnknownTotal })
 		defer bar.finish()
-		c.WatchReceived(ctx, dir, bar.Add)
+		admin.Of(c).WatchReceived(ctx, dir, bar.Add)
 	})
 	return func() {
 		cancel()

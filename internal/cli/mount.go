@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/durafs/durafs/internal/api"
+	"github.com/durafs/durafs/internal/api/admin"
 	"github.com/durafs/durafs/internal/fusehost"
 	"github.com/durafs/durafs/internal/rawtext"
 )
@@ -58,7 +59,7 @@ func (a *app) mount(ctx context.Context, ws, dir string, spec api.Mount, foregro
 	interrupted, stop := catchSignals(ctx, foreground)
 	defer stop()
 	spec.Workspace, spec.Dir = rawtext.String(ref.String()), rawtext.String(dir)
-	if spec, err = c.Mount(ctx, spec); err != nil {
+	if spec, err = admin.Of(c).Mount(ctx, spec); err != nil {
 		return err
 	}
 	if spec.Unguarded {
@@ -135,8 +136,8 @@ it ends, and a warning names them.`,
 			if err != nil {
 				return err
 			}
-			c.WarnOfIgnored(ctx, dir, a.warn)
-			return a.reportConflicts(c.Unmount(ctx, dir, force))
+			admin.Of(c).WarnOfIgnored(ctx, dir, a.warn)
+			return a.reportConflicts(admin.Of(c).Unmount(ctx, dir, force))
 		}),
 	}
 	cmd.Flags().BoolVarP(&force, "force", "f", false, "unmount even if it is in use, or a mirror cannot push")

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/durafs/durafs/internal/api"
+	"github.com/durafs/durafs/internal/api/admin"
 	"github.com/durafs/durafs/internal/rawtext"
 )
 
@@ -50,10 +51,10 @@ to bring it back.`,
 				return err
 			}
 			if stop {
-				return c.Unexport(ctx, ref, force)
+				return admin.Of(c).Unexport(ctx, ref, force)
 			}
 			spec.Workspace = rawtext.String(ref.String())
-			export, err := c.Export(ctx, spec)
+			export, err := admin.Of(c).Export(ctx, spec)
 			if err != nil {
 				return err
 			}

@@ -11,7 +11,7 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
-	"github.com/durafs/durafs/internal/api/client"
+	"github.com/durafs/durafs/client"
 	"github.com/durafs/durafs/internal/rawtext"
 )
 

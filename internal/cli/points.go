@@ -8,8 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/durafs/durafs/client"
 	"github.com/durafs/durafs/internal/api"
-	"github.com/durafs/durafs/internal/api/client"
+	"github.com/durafs/durafs/internal/api/admin"
 )
 
 func (a *app) pointsCommand() *cobra.Command {
@@ -25,7 +26,7 @@ DURAFS_RETAIN or 'serve --retain'. They outlast a delete of the workspace.`,
 		Args:              arguments,
 		ValidArgsFunction: a.complete(a.workspaceNames),
 		RunE: a.onWorkspace(func(ctx context.Context, ws client.Workspace, _ []string) error {
-			points, err := ws.Points(ctx)
+			points, err := admin.In(ws).Points(ctx)
 			if err != nil {
 				return err
 			}
@@ -71,7 +72,7 @@ point's time, unless you give --as. It never replaces one that exists.`,
 					return err
 				}
 			}
-			made, err := ws.Recover(ctx, at.Time, target)
+			made, err := admin.In(ws).Recover(ctx, at.Time, target)
 			if err != nil {
 				return err
 			}

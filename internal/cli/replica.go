@@ -11,8 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/durafs/durafs/client"
 	"github.com/durafs/durafs/internal/api"
-	"github.com/durafs/durafs/internal/api/client"
 	"github.com/durafs/durafs/internal/connect"
 	"github.com/durafs/durafs/internal/daemon"
 	"github.com/durafs/durafs/internal/daemon/launch"

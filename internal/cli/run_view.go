@@ -7,8 +7,8 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/durafs/durafs/client"
 	"github.com/durafs/durafs/internal/api"
-	"github.com/durafs/durafs/internal/api/client"
 	"github.com/durafs/durafs/internal/rawtext"
 )
 

@@ -6,8 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/durafs/durafs/client"
 	"github.com/durafs/durafs/internal/api"
-	"github.com/durafs/durafs/internal/api/client"
+	"github.com/durafs/durafs/internal/api/admin"
 	"github.com/durafs/durafs/internal/rawtext"
 	"github.com/durafs/durafs/vfscore"
 )
@@ -25,7 +26,7 @@ branch has used that name already, this one's is WS:BRANCH@NAME.`,
 		Args:              arguments,
 		ValidArgsFunction: a.complete(a.workspaceNames),
 		RunE: a.onWorkspace(func(ctx context.Context, ws client.Workspace, args []string) error {
-			return a.printMade(ws.Snapshot(ctx, args[0]))
+			return a.printMade(admin.In(ws).Make(ctx, "snapshot", args[0]))
 		}),
 	})
 }
@@ -44,7 +45,7 @@ WS:BRANCH.`,
 		Args:              arguments,
 		ValidArgsFunction: a.complete(a.workspaceNames),
 		RunE: a.onWorkspace(func(ctx context.Context, ws client.Workspace, args []string) error {
-			return a.printMade(ws.Fork(ctx, args[0]))
+			return a.printMade(admin.In(ws).Make(ctx, "fork", args[0]))
 		}),
 	})
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/durafs/durafs/internal/api"
+	"github.com/durafs/durafs/internal/api/admin"
 )
 
 func (a *app) syncCommand() *cobra.Command {
@@ -36,7 +37,7 @@ func (a *app) sync(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	synced, err := c.SyncMirror(ctx, dir)
+	synced, err := admin.Of(c).SyncMirror(ctx, dir)
 	if err != nil {
 		return err
 	}

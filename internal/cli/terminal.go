@@ -11,8 +11,9 @@ import (
 
 	"golang.org/x/term"
 
+	"github.com/durafs/durafs/client"
 	"github.com/durafs/durafs/internal/api"
-	"github.com/durafs/durafs/internal/api/client"
+	"github.com/durafs/durafs/internal/api/admin"
 	"github.com/durafs/durafs/internal/rawtext"
 )
 
@@ -54,13 +55,11 @@ type seat struct {
 func (s seat) execute(ctx context.Context, r api.RunRequest) error {
 	signals := catchTerminalSignals()
 	defer signal.Stop(signals)
-	err := s.ws.Exec(ctx, r, true, func(e api.RunEvent) error {
-		s.id = e.Run.ID
-		return nil
-	})
+	started, err := s.ws.Start(ctx, r)
 	if err != nil {
 		return err
 	}
+	s.id = started.ID
 	record, err := s.join(ctx, 0, signals)
 	if errors.Is(err, syscall.EPIPE) { // nobody reads its output
 		if record, err = s.ws.Kill(ctx, s.id); err == nil {
@@ -73,7 +72,7 @@ func (s seat) execute(ctx context.Context, r api.RunRequest) error {
 func (s seat) attach(ctx context.Context) error {
 	signals := catchTerminalSignals()
 	defer signal.Stop(signals)
-	return s.conclude(s.join(ctx, client.Recent, signals))
+	return s.conclude(s.join(ctx, admin.Recent, signals))
 }
 
 func (s seat) conclude(record api.RunRecord, err error) error {
@@ -96,7 +95,7 @@ func (s seat) join(ctx context.Context, offset int64, signals <-chan os.Signal) 
 	ctx, leave := context.WithCancelCause(ctx)
 	defer leave(nil)
 	keys, resized := make(chan []byte, 256), make(chan struct{}, 1)
-	console := client.Console{Out: s.view.output(), Keys: keys, Resized: resized, Lost: func() {
+	console := admin.Console{Out: s.view.output(), Keys: keys, Resized: resized, Lost: func() {
 		fmt.Fprint(os.Stderr, "\r\ndurafs: lost the connection to the daemon; joining again (to give up, type Enter and ~.)\r\n")
 	}}
 	if terminalSize() != (api.TerminalSize{}) {
@@ -114,7 +113,7 @@ func (s seat) join(ctx context.Context, offset int64, signals <-chan os.Signal) 
 		go passFile(os.Stdin, keys)
 	}
 	go s.heed(ctx, signals, &screen, resized, leave)
-	return s.ws.Join(ctx, s.id, offset, console)
+	return admin.In(s.ws).Join(ctx, s.id, offset, console)
 }
 
 // heed acts on signals until ctx ends. A hang-up leaves the run going, for the user to come back to.

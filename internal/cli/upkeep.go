@@ -6,7 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/durafs/durafs/internal/api/client"
+	"github.com/durafs/durafs/client"
+	"github.com/durafs/durafs/internal/api/admin"
 )
 
 func (a *app) gcCommand() *cobra.Command {
@@ -24,7 +25,7 @@ all deleted first, so that nothing that came before can be undone.`,
 		Args:              arguments,
 		ValidArgsFunction: a.complete(a.workspaceNames),
 		RunE: a.onWorkspace(func(ctx context.Context, ws client.Workspace, _ []string) error {
-			got, err := ws.GC(ctx, checkpoints)
+			got, err := admin.In(ws).GC(ctx, checkpoints)
 			if err != nil {
 				return err
 			}

@@ -4,8 +4,9 @@ import (
 	"context"
 	"errors"
 
+	"github.com/durafs/durafs/client"
 	"github.com/durafs/durafs/internal/api"
-	"github.com/durafs/durafs/internal/api/client"
+	"github.com/durafs/durafs/internal/api/admin"
 )
 
 // Attend returns when the mount or the mirror at dir has ended. If ctx ends first, Attend ends
@@ -19,14 +20,14 @@ func (c *Connector) Attend(ctx context.Context, dir string) ([]api.SyncConflict,
 			return nil, err
 		}
 		if ctx.Err() != nil {
-			current.WarnOfIgnored(lasting, dir, c.Warn)
-			conflicts, err := current.Unmount(lasting, dir, true)
+			admin.Of(current).WarnOfIgnored(lasting, dir, c.Warn)
+			conflicts, err := admin.Of(current).Unmount(lasting, dir, true)
 			if api.CodeOf(err) == api.CodeNotFound {
 				return nil, nil
 			}
 			return conflicts, err
 		}
-		err = current.AwaitUnmount(ctx, dir)
+		err = admin.Of(current).AwaitUnmount(ctx, dir)
 		if ctx.Err() == nil && !errors.Is(err, client.ErrUnreachable) {
 			return nil, err
 		}

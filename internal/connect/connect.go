@@ -8,8 +8,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/durafs/durafs/client"
 	"github.com/durafs/durafs/internal/api"
-	"github.com/durafs/durafs/internal/api/client"
+	"github.com/durafs/durafs/internal/api/admin"
+	"github.com/durafs/durafs/internal/api/transport"
 	"github.com/durafs/durafs/internal/daemon/home"
 	"github.com/durafs/durafs/internal/daemon/launch"
 	"github.com/durafs/durafs/internal/daemon/records"
@@ -29,7 +31,7 @@ type Connector struct {
 	Absolute func(path string) (string, error)
 	// Warn receives what the user should know of the daemon, such as what a new one has recovered.
 	Warn func(message string)
-	// Upgrading, if set, is given to [client.Client.WatchUpgrades].
+	// Upgrading, if set, is given to [transport.Conn.WatchUpgrades].
 	Upgrading func(*api.Summary)
 
 	local  bool // whether DURAFS_SERVER is passed over
@@ -80,7 +82,7 @@ func (c *Connector) Connect(ctx context.Context) (*client.Client, error) {
 	}
 	defer func() {
 		if c.client != nil && c.Upgrading != nil {
-			c.client.WatchUpgrades(c.Upgrading)
+			admin.Conn(c.client).WatchUpgrades(c.Upgrading)
 		}
 	}()
 	var err error
@@ -152,13 +154,13 @@ func (c *Connector) Close() {
 }
 
 func connectRemote(ctx context.Context, server string) (*client.Client, error) {
-	remote, err := client.NewRemote(server, client.AccessFromEnv(server))
+	remote, err := admin.NewRemoteClient(server, transport.AccessFromEnv(server))
 	if err != nil {
 		return nil, UsageError{err}
 	}
 	ctx, cancel := context.WithTimeout(ctx, greetingWait)
 	defer cancel()
-	hello, err := remote.Hello(ctx)
+	hello, err := admin.Of(remote).Hello(ctx)
 	switch {
 	case api.CodeOf(err) == api.CodeUnauthorized:
 		return nil, err

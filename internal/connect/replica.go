@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/durafs/durafs/client"
 	"github.com/durafs/durafs/internal/api"
-	"github.com/durafs/durafs/internal/api/client"
 	"github.com/durafs/durafs/internal/daemon/launch"
 	"github.com/durafs/durafs/internal/replica"
 )

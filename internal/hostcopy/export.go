@@ -11,13 +11,14 @@ import (
 	"strings"
 
 	"github.com/durafs/durafs/internal/api"
+	"github.com/durafs/durafs/internal/api/admin"
 	"github.com/durafs/durafs/internal/transfer"
 )
 
 // Export copies a folder of the tree into dir, which must be missing or empty unless overwrite is
 // set. A path that does not arrive is no error: the result lists it, also beside an error.
 func (c Copier) Export(ctx context.Context, folder, dir string, overwrite bool) (api.Transferred, error) {
-	self, err := c.Workspace.Locate(ctx)
+	self, err := admin.In(c.Workspace).Locate(ctx)
 	if err != nil {
 		return api.Transferred{}, err
 	}
@@ -33,7 +34,7 @@ func (c Copier) Export(ctx context.Context, folder, dir string, overwrite bool) 
 
 	var result transfer.Result
 	begun := false
-	err = c.Workspace.Export(ctx, folder, func(stream io.Reader) (err error) {
+	err = admin.In(c.Workspace).Export(ctx, folder, func(stream io.Reader) (err error) {
 		if err := makeExportFolder(dir); err != nil {
 			return err
 		}

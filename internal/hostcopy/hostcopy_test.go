@@ -12,7 +12,7 @@ import (
 
 	"github.com/durafs/durafs/billyfs"
 	"github.com/durafs/durafs/internal/api"
-	"github.com/durafs/durafs/internal/api/client"
+	"github.com/durafs/durafs/internal/api/admin"
 	"github.com/durafs/durafs/internal/api/server"
 	"github.com/durafs/durafs/internal/rawtext"
 	"github.com/durafs/durafs/vfscore"
@@ -56,11 +56,11 @@ func newCopier(t *testing.T) (_ Copier, dir string) {
 	t.Cleanup(func() { _ = ws.Close() })
 	daemon := httptest.NewServer(server.NewHandler(oneWorkspace{ws: ws, mount: filepath.Join(dir, "mount")}))
 	t.Cleanup(daemon.Close)
-	c, err := client.NewRemote(daemon.URL, api.Access{})
+	c, err := admin.NewRemoteClient(daemon.URL, api.Access{})
 	if err != nil {
 		t.Fatal(err)
 	}
-	return Copier{Workspace: c.Workspace(api.Ref{Name: "ws"}), Absolute: filepath.Abs, Progress: new(tally)}, dir
+	return Copier{Workspace: c.Workspace("ws"), Absolute: filepath.Abs, Progress: new(tally)}, dir
 }
 
 func TestAFolderComesBackWithoutTheWorkspaceItself(t *testing.T) {

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 
 	"github.com/durafs/durafs/internal/api"
+	"github.com/durafs/durafs/internal/api/admin"
 	"github.com/durafs/durafs/internal/transfer"
 )
 
@@ -49,7 +50,7 @@ func (c Copier) CreateFromTar(ctx context.Context, file *os.File, name string, s
 	if err != nil {
 		return api.Summary{}, err
 	}
-	return c.Workspace.CreateFromTree(ctx, spec, c.Umask, func(w io.Writer) error { return transfer.Encode(w, src) })
+	return admin.In(c.Workspace).CreateFromTree(ctx, spec, c.Umask, func(w io.Writer) error { return transfer.Encode(w, src) })
 }
 
 func (c Copier) tarSource(file *os.File, name string) (transfer.Source, error) {
@@ -79,7 +80,7 @@ func (c counter) Write(data []byte) (int, error) {
 }
 
 func (c Copier) send(ctx context.Context, src transfer.Source, dest string) (api.Transferred, error) {
-	result, err := c.Workspace.Import(ctx, dest, c.Umask, c.Delete, func(w io.Writer) error { return transfer.Encode(w, src) })
+	result, err := admin.In(c.Workspace).Import(ctx, dest, c.Umask, c.Delete, func(w io.Writer) error { return transfer.Encode(w, src) })
 	if err != nil {
 		return result, fmt.Errorf("the import is incomplete: %w", err)
 	}
@@ -93,7 +94,7 @@ func (c Copier) folderSource(ctx context.Context, dir string) (transfer.Source, 
 	if err != nil {
 		return nil, err
 	}
-	self, err := c.Workspace.Locate(ctx)
+	self, err := admin.In(c.Workspace).Locate(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -109,7 +110,7 @@ func (c Copier) folderSource(ctx context.Context, dir string) (transfer.Source, 
 	}
 	// The workspace must exist before the walk, which could otherwise meet the
 	// temporary file from which it is made.
-	if err := c.Workspace.Mkdir(ctx, "/", c.Umask, true); err != nil {
+	if err := c.Workspace.WithUmask(c.Umask).Mkdir(ctx, "/", true); err != nil {
 		return nil, err
 	}
 	c.Progress.Start(func() int64 { return folderBytes(dir, exclude) })

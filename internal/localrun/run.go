@@ -10,8 +10,9 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/durafs/durafs/client"
 	"github.com/durafs/durafs/internal/api"
-	"github.com/durafs/durafs/internal/api/client"
+	"github.com/durafs/durafs/internal/api/admin"
 	"github.com/durafs/durafs/internal/daemon/home"
 	"github.com/durafs/durafs/internal/daemon/places"
 	"github.com/durafs/durafs/internal/rawtext"
@@ -87,7 +88,7 @@ func Run(ctx context.Context, daemon *client.Client, request Request) (Result, e
 		return Result{}, err
 	}
 	defer r.release()
-	err = daemon.RunInProject(ctx, api.ProjectRun{
+	err = admin.Of(daemon).RunInProject(ctx, api.ProjectRun{
 		Folder: rawtext.String(r.project.Folder), Branch: r.Branch, Command: rawtext.String(r.Source), PID: os.Getpid(),
 		Confinement: api.Confinement{Name: r.box.Name, Gaps: r.box.Gaps},
 	}, func(e api.ProjectEvent) error { return r.handle(ctx, e) })
@@ -187,7 +188,7 @@ func (r *run) start(ctx context.Context, ready api.ProjectEvent) (err error) {
 	go func() {
 		defer close(r.ended)
 		exit := c.attend(r.process)
-		_ = r.daemon.Workspace(api.Ref{Name: r.project.Name}).EndRun(ctx, ready.Run.ID, exit) // a daemon that is gone ends the events too
+		_ = admin.In(r.daemon.Workspace(r.project.Name)).EndRun(ctx, ready.Run.ID, exit) // a daemon that is gone ends the events too
 	}()
 	return nil
 }

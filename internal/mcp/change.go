@@ -7,9 +7,8 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/durafs/durafs/client"
 	"github.com/durafs/durafs/internal/api"
-	"github.com/durafs/durafs/internal/api/client"
-	"github.com/durafs/durafs/internal/filetools"
 	"github.com/durafs/durafs/internal/rawtext"
 )
 
@@ -58,11 +57,11 @@ func (s *server) addChanges() {
 
 // changing returns the workspace for a call that is to be one step of an undo.
 func (c call) changing(path string) client.Workspace {
-	return c.ws.AtCheckpoint("tool " + c.request.Params.Name + ": " + head(path, maxLine))
+	return c.ws.WithUmask(c.opts.Umask).AtCheckpoint("tool " + c.request.Params.Name + ": " + head(path, maxLine))
 }
 
 func (c call) write(ctx context.Context, in writeArgs) (sdk.Content, error) {
-	info, err := c.changing(in.Path).Put(ctx, parsePath(in.Path), strings.NewReader(in.Content), filetools.PutOptions{Umask: c.opts.Umask})
+	info, err := c.changing(in.Path).Put(ctx, parsePath(in.Path), strings.NewReader(in.Content))
 	report := fmt.Sprintf("Wrote %d bytes to %s.", len(in.Content), head(showPath(info.Path), maxBody))
 	if looksLikeTheHosts(in.Path) {
 		report += "\n[That is a path inside the workspace, whose folders were made as needed. These tools cannot reach the machine's own folders, nor those that exec sees outside the workspace.]"

@@ -12,8 +12,8 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/durafs/durafs/client"
 	"github.com/durafs/durafs/internal/api"
-	"github.com/durafs/durafs/internal/api/client"
 	"github.com/durafs/durafs/internal/rawtext"
 	"github.com/durafs/durafs/internal/runner"
 )
@@ -23,8 +23,6 @@ const (
 	// A run's output is shown by its two ends. The last has the verdict of most programs.
 	outputHead, outputTail = 6 << 10, 14 << 10
 	maxValue               = 6 << 10 // of a js result
-	// killWait is how long a cancelled call waits for its run to end.
-	killWait = 10 * time.Second
 )
 
 type execArgs struct {
@@ -102,21 +100,13 @@ func (c call) exec(ctx context.Context, in execArgs) (sdk.Content, error) {
 	return text(report), nil
 }
 
-// run kills the run if ctx ends. A run outlives its connection, so that has to stay until the run has an id.
+// run kills the run if ctx ends.
 func (c call) run(ctx context.Context, request runner.Request, out *transcript) (*runner.Record, error) {
-	if err := ctx.Err(); err != nil {
-		return nil, err
-	}
-	following, giveUp := context.WithCancel(context.WithoutCancel(ctx))
-	defer giveUp()
-	defer context.AfterFunc(ctx, func() { time.AfterFunc(killWait, giveUp) })()
-	var ended *runner.Record
-	began, spare := time.Now(), func() bool { return false }
-	err := c.ws.Exec(following, request, false, func(e api.RunEvent) error {
+	began := time.Now()
+	record, err := c.ws.Exec(ctx, request, nil, client.Output{Each: func(e api.RunEvent) {
 		switch e.Type {
 		case api.RunStarted:
 			out.path = outputPath(*e.Run)
-			spare = context.AfterFunc(ctx, func() { _, _ = c.ws.Kill(following, e.Run.ID) })
 		case api.RunOutput:
 			out.add(string(e.Data))
 		case api.RunWaiting:
@@ -124,15 +114,12 @@ func (c call) run(ctx context.Context, request runner.Request, out *transcript) 
 			if token := c.request.Params.GetProgressToken(); token != nil {
 				_ = c.request.Session.NotifyProgress(ctx, &sdk.ProgressNotificationParams{ProgressToken: token, Progress: time.Since(began).Seconds(), Message: "running"})
 			}
-		case api.RunEnded:
-			ended = e.Run
 		}
-		return nil
-	})
-	if spare(); ended == nil {
-		return nil, cmp.Or(err, client.ErrUnreachable)
+	}})
+	if record.Exit == nil {
+		return nil, err
 	}
-	return ended, nil
+	return &record, nil
 }
 
 // transcript keeps the two ends of a run's output.

@@ -110,8 +110,8 @@ func (c call) diff(ctx context.Context, in diffArgs) (sdk.Content, error) {
 	if ref.Tree, err = c.findTree(ctx, in.From, "@", ":"); err != nil {
 		return nil, err
 	}
-	from, p := c.client.Workspace(ref), page{offset: in.Offset}
-	err = from.Diff(ctx, c.opts.Ref, func(d api.Difference) error {
+	from, p := c.client.Workspace(ref.String()), page{offset: in.Offset}
+	err = from.Diff(ctx, c.ws, func(d api.Difference) error {
 		path := showPath(d.Path)
 		if d.Type == string(filetools.TypeDir) {
 			path += "/"
@@ -125,7 +125,7 @@ func (c call) diff(ctx context.Context, in diffArgs) (sdk.Content, error) {
 		return p.add(d.Status + " " + path)
 	})
 	if err == nil && !in.NamesOnly {
-		err = from.Patch(ctx, c.opts.Ref, p.addPatch)
+		err = from.Patch(ctx, c.ws, p.addPatch)
 	}
 	return p.result(err, "[Nothing differs.]", "")
 }

@@ -31,12 +31,11 @@ func (s *server) addJob(e effect) {
 }
 
 func (c call) startJob(ctx context.Context, request api.RunRequest) (sdk.Content, error) {
-	var id string
-	err := c.ws.Exec(ctx, request, true, func(e api.RunEvent) error {
-		id = jobID(*e.Run)
-		return nil
-	})
-	return text(fmt.Sprintf("Started in the background. Call job with id=%q to see its output, wait for it or stop it.", id)), err
+	started, err := c.ws.Start(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	return text(fmt.Sprintf("Started in the background. Call job with id=%q to see its output, wait for it or stop it.", jobID(started))), nil
 }
 
 func (c call) job(ctx context.Context, in jobArgs) (sdk.Content, error) {

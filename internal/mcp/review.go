@@ -83,7 +83,7 @@ func (c call) update(ctx context.Context, in updateArgs) (sdk.Content, error) {
 	}
 	from := c.opts.Ref
 	from.Tree = api.Tree{Branch: origin}
-	result, err := c.client.Workspace(from).Apply(ctx, api.ApplyOptions{Selection: api.Selection{Into: c.opts.Ref.String()}, Markers: in.Markers})
+	result, err := c.client.Workspace(from.String()).Apply(ctx, api.ApplyOptions{Selection: api.Selection{Into: c.opts.Ref.String()}, Markers: in.Markers})
 	if err != nil {
 		return nil, err
 	}

@@ -14,8 +14,9 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/durafs/durafs/client"
 	"github.com/durafs/durafs/internal/api"
-	"github.com/durafs/durafs/internal/api/client"
+	"github.com/durafs/durafs/internal/api/admin"
 	"github.com/durafs/durafs/internal/rawtext"
 )
 
@@ -79,7 +80,7 @@ func newServer(ctx context.Context, opts Options, choose backendChoice, decoding
 		return nil, err
 	}
 	// An agent needs to know what a mirror does: that the tree is there, and whether it may write.
-	grant, err := client.Workspace(opts.Ref).OpenForSync(ctx, !opts.ReadOnly)
+	grant, err := admin.In(client.Workspace(opts.Ref.String())).OpenForSync(ctx, !opts.ReadOnly)
 	if err != nil {
 		return nil, err
 	}
@@ -162,7 +163,7 @@ func add[In any](s *server, tool *sdk.Tool, do func(call, context.Context, In) (
 			return nil, err
 		}
 		defer done()
-		return do(call{s, client, client.Workspace(s.opts.Ref), request}, ctx, in)
+		return do(call{s, client, client.Workspace(s.opts.Ref.String()), request}, ctx, in)
 	}
 	sdk.AddTool(s.Server, tool, func(ctx context.Context, request *sdk.CallToolRequest, in In) (*sdk.CallToolResult, any, error) {
 		content, err := try(ctx, request, in)

@@ -12,8 +12,9 @@ import (
 
 	"github.com/durafs/durafs/bench/internal/report"
 	"github.com/durafs/durafs/bench/internal/target"
+	"github.com/durafs/durafs/client"
 	"github.com/durafs/durafs/internal/api"
-	"github.com/durafs/durafs/internal/api/client"
+	"github.com/durafs/durafs/internal/api/admin"
 	"github.com/durafs/durafs/internal/replica/fakebucket"
 )
 
@@ -61,15 +62,15 @@ func MeasureRestart(ctx context.Context, size RestartSize, newDaemon func() (*ta
 	}
 	writers := make([]*writer, 2*size.Workspaces)
 	for i := range writers {
-		c, err := client.NewRemote(peers[i%2].server.URL+","+peers[1-i%2].server.URL, api.Access{Token: token})
+		c, err := admin.NewRemoteClient(peers[i%2].server.URL+","+peers[1-i%2].server.URL, api.Access{Token: token})
 		if err != nil {
 			return nil, err
 		}
 		defer c.Close()
-		writers[i] = &writer{id: i, ws: c.Workspace(api.Ref{Name: fmt.Sprint("rolling-", i/2)})}
+		writers[i] = &writer{id: i, ws: c.Workspace(fmt.Sprint("rolling-", i/2))}
 		// Which daemon makes a workspace, and so holds it first, alternates.
 		if i%2 == i/2%2 {
-			if err := writers[i].ws.Mkdir(ctx, "made", 0o022, false); err != nil {
+			if err := writers[i].ws.Mkdir(ctx, "made", false); err != nil {
 				return nil, err
 			}
 		}
@@ -145,7 +146,7 @@ func (w *writer) run(ctx context.Context, done *atomic.Bool) {
 	for ; !done.Load(); time.Sleep(20 * time.Millisecond) {
 		path, content := w.file(w.written.Load())
 		began := time.Now()
-		if _, err := w.ws.Put(ctx, path, strings.NewReader(content), api.PutOptions{}); err != nil {
+		if _, err := w.ws.Put(ctx, path, strings.NewReader(content)); err != nil {
 			w.failure.Store(&err)
 			return
 		}

@@ -15,8 +15,9 @@ import (
 	"github.com/durafs/durafs/bench/internal/host"
 	"github.com/durafs/durafs/bench/internal/report"
 	"github.com/durafs/durafs/bench/internal/target"
+	"github.com/durafs/durafs/client"
 	"github.com/durafs/durafs/internal/api"
-	"github.com/durafs/durafs/internal/api/client"
+	"github.com/durafs/durafs/internal/api/admin"
 	"github.com/durafs/durafs/internal/runner"
 )
 
@@ -35,7 +36,7 @@ func Measure(ctx context.Context, d *target.Daemon, rounds int) (*report.Suite, 
 	if out, err := d.Run(ctx, "status", "--json"); err != nil || json.Unmarshal(out, &status) != nil {
 		return nil, fmt.Errorf("the daemon's status is %q: %w", out, err)
 	}
-	client := client.New(func(ctx context.Context) (net.Conn, error) {
+	client := admin.NewClient(func(ctx context.Context) (net.Conn, error) {
 		return new(net.Dialer).DialContext(ctx, "unix", string(status.Socket))
 	})
 	defer client.Close()
@@ -54,7 +55,7 @@ func Measure(ctx context.Context, d *target.Daemon, rounds int) (*report.Suite, 
 	}
 	var errs []error
 	for _, r := range []runner.Request{{Backend: runner.Native, Source: "true"}, {Backend: runner.Shell, Source: "true"}, {Backend: runner.JS, Source: ";"}} {
-		run := func() error { return runOnce(ctx, client.Workspace(api.Ref{Name: "bench"}), r) }
+		run := func() error { return runOnce(ctx, client.Workspace("bench"), r) }
 		errs = append(errs,
 			suite.Compare(ctx, 3*rounds, report.Comparison{Title: r.Backend, Baseline: "bwrap", MaxRatio: 3}, trial(1, bare), trial(1, run)),
 			suite.Compare(ctx, rounds, report.Comparison{Title: fmt.Sprintf("%s, %d with no pause", r.Backend, inARow), Baseline: "bwrap"},
@@ -65,12 +66,12 @@ func Measure(ctx context.Context, d *target.Daemon, rounds int) (*report.Suite, 
 
 // measureCheckpoint compares a run that takes one, since a file has changed, with a run on a snapshot, which takes none.
 func measureCheckpoint(ctx context.Context, suite *report.Suite, d *target.Daemon, c *client.Client, rounds int) error {
-	branch, snapshot := c.Workspace(api.Ref{Name: "bench"}), c.Workspace(api.Ref{Name: "bench", Tree: api.Tree{Snapshot: "still"}})
+	branch, snapshot := c.Workspace("bench"), c.Workspace(api.Ref{Name: "bench", Tree: api.Tree{Snapshot: "still"}}.String())
 	_, err := branch.Snapshot(ctx, "still")
 	for _, backend := range []string{runner.Shell, runner.Native} {
 		trial := func(ws client.Workspace) report.Trial {
 			return func(ctx context.Context) (func() error, error) {
-				_, err := branch.Put(ctx, "changed", strings.NewReader(rand.Text()), api.PutOptions{})
+				_, err := branch.Put(ctx, "changed", strings.NewReader(rand.Text()))
 				_, statusErr := branch.Status(ctx) // which commits, as the end of a run does
 				return func() error { return runOnce(ctx, ws, runner.Request{Backend: backend, Source: "true"}) }, errors.Join(err, statusErr, d.Rest(ctx))
 			}
@@ -82,13 +83,7 @@ func measureCheckpoint(ctx context.Context, suite *report.Suite, d *target.Daemo
 }
 
 func runOnce(ctx context.Context, ws client.Workspace, r runner.Request) error {
-	var last runner.Record
-	err := ws.Exec(ctx, r, false, func(e api.RunEvent) error {
-		if e.Run != nil {
-			last = *e.Run
-		}
-		return nil
-	})
+	last, err := ws.Exec(ctx, r, nil, client.Output{})
 	if err == nil && (last.State != runner.Exited || *last.Exit != 0) {
 		return fmt.Errorf("the run ended as %+v", last)
 	}

@@ -16,8 +16,9 @@ import (
 
 	"github.com/durafs/durafs/bench/internal/report"
 	"github.com/durafs/durafs/bench/internal/target"
+	"github.com/durafs/durafs/client"
 	"github.com/durafs/durafs/internal/api"
-	"github.com/durafs/durafs/internal/api/client"
+	"github.com/durafs/durafs/internal/api/admin"
 )
 
 const (
@@ -88,17 +89,17 @@ func join(ctx context.Context, d *target.Daemon, server target.Server, name, lim
 	if err != nil {
 		return client.Workspace{}, err
 	}
-	c, err := client.NewRemote(server.URL, api.Access{Token: strings.TrimSpace(string(secret))})
+	c, err := admin.NewRemoteClient(server.URL, api.Access{Token: strings.TrimSpace(string(secret))})
 	if err != nil {
 		return client.Workspace{}, err
 	}
-	c.NeverWait()
-	ws := c.Workspace(api.Ref{Name: name})
+	admin.Conn(c).NeverWait()
+	ws := c.Workspace(name)
 	return ws, write(ctx, ws, 0)
 }
 
 func write(ctx context.Context, ws client.Workspace, version int) error {
-	_, err := ws.Put(ctx, "file", strings.NewReader(fmt.Sprintf("%4096d", version)), api.PutOptions{})
+	_, err := ws.Put(ctx, "file", strings.NewReader(fmt.Sprintf("%4096d", version)))
 	return err
 }
 
@@ -161,7 +162,8 @@ func (b *busyTenant) request(ctx context.Context, runs bool, n int) error {
 		return write(ctx, b.ws, n)
 	}
 	run := api.RunRequest{Backend: "shell", Source: "for i in $(seq 20000); do :; done"}
-	return b.ws.Exec(ctx, run, false, func(api.RunEvent) error { return nil })
+	_, err := b.ws.Exec(ctx, run, nil, client.Output{})
+	return err
 }
 
 func (b *busyTenant) count(err error) error {

@@ -6,8 +6,9 @@ import (
 	"net/http"
 	"strings"
 
+	"github.com/durafs/durafs/client"
 	"github.com/durafs/durafs/internal/api"
-	"github.com/durafs/durafs/internal/api/client"
+	"github.com/durafs/durafs/internal/api/admin"
 )
 
 // agentRoute takes any method, since the protocol says how to refuse the others.
@@ -28,7 +29,7 @@ func (c *call) serveAgent(agents AgentHandler, routes http.Handler) error {
 	}
 	_, secret, _ := strings.Cut(c.r.Header.Get("Authorization"), " ")
 	forAgent := context.WithValue(context.Background(), agentKey{}, true)
-	inProcess := client.NewWithToken(strings.TrimSpace(secret), func(context.Context) (net.Conn, error) {
+	inProcess := admin.NewClientWithToken(strings.TrimSpace(secret), func(context.Context) (net.Conn, error) {
 		near, far := net.Pipe()
 		server := &http.Server{Handler: routes, BaseContext: func(net.Listener) context.Context { return forAgent }}
 		go func() { _ = server.Serve(&oneConn{Conn: far}) }() // the connection outlasts it

@@ -20,8 +20,8 @@ import (
 	"github.com/getkin/kin-openapi/openapi3"
 
 	"github.com/durafs/durafs/billyfs"
+	"github.com/durafs/durafs/client"
 	"github.com/durafs/durafs/internal/api"
-	"github.com/durafs/durafs/internal/api/client"
 	"github.com/durafs/durafs/internal/replica"
 	"github.com/durafs/durafs/internal/runner"
 	"github.com/durafs/durafs/internal/tokens"
@@ -114,7 +114,7 @@ func (echo) Call(_ context.Context, _ sync.Op, request []byte) ([]byte, error) {
 
 // statRoot is an agent with one tool.
 func statRoot(w http.ResponseWriter, r *http.Request, client *client.Client, ref api.Ref) error {
-	info, err := client.Workspace(ref).Stat(r.Context(), "/", false)
+	info, err := client.Workspace(ref.String()).Stat(r.Context(), "/", false)
 	if err != nil {
 		return err
 	}

@@ -5,8 +5,9 @@ package syncclient
 import (
 	"context"
 
+	"github.com/durafs/durafs/client"
 	"github.com/durafs/durafs/internal/api"
-	"github.com/durafs/durafs/internal/api/client"
+	"github.com/durafs/durafs/internal/api/admin"
 	"github.com/durafs/durafs/sync"
 	"github.com/durafs/durafs/vfscore"
 )
@@ -18,7 +19,7 @@ type transport struct{ ws client.Workspace }
 
 // Call gives the errors on which a mirror acts their identity back, after they have crossed the wire.
 func (t transport) Call(ctx context.Context, op sync.Op, message []byte) ([]byte, error) {
-	reply, err := t.ws.SyncMessage(ctx, string(op), message)
+	reply, err := admin.In(t.ws).SyncMessage(ctx, string(op), message)
 	switch api.CodeOf(err) {
 	case api.CodeRefused:
 		err = identified{err, sync.ErrRefused}

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/durafs/durafs/internal/api"
-	"github.com/durafs/durafs/internal/api/client"
+	"github.com/durafs/durafs/internal/api/admin"
 	"github.com/durafs/durafs/sync"
 	"github.com/durafs/durafs/vfscore"
 )
@@ -20,11 +20,11 @@ func TestAMirrorKnowsTheErrorsThatItActsOn(t *testing.T) {
 			_ = json.NewEncoder(w).Encode(api.Errorf(code, "the reason"))
 		}))
 		defer daemon.Close()
-		c, err := client.NewRemote(daemon.URL, api.Access{})
+		c, err := admin.NewRemoteClient(daemon.URL, api.Access{})
 		if err != nil {
 			t.Fatal(err)
 		}
-		_, err = Transport(c.Workspace(api.Ref{Name: "demo"})).Call(t.Context(), sync.OpPush, nil)
+		_, err = Transport(c.Workspace("demo")).Call(t.Context(), sync.OpPush, nil)
 		if api.CodeOf(err) != code || err.Error() != "the reason" {
 			t.Errorf("%s arrives as %v", code, err)
 		}

@@ -6,8 +6,9 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/durafs/durafs/client"
 	"github.com/durafs/durafs/internal/api"
-	"github.com/durafs/durafs/internal/api/client"
+	"github.com/durafs/durafs/internal/api/admin"
 	"github.com/durafs/durafs/internal/daemon/home"
 	"github.com/durafs/durafs/internal/daemon/records"
 )
@@ -55,8 +56,8 @@ func Stop(ctx context.Context, h home.Dir, force bool, warn func(string)) (stopp
 		return false, nil, err
 	}
 	defer daemon.Close()
-	daemon.WarnOfIgnored(ctx, "", warn)
-	if conflicts, err = daemon.Stop(ctx, force); err != nil && api.CodeOf(err) != api.CodeUnpushed {
+	admin.Of(daemon).WarnOfIgnored(ctx, "", warn)
+	if conflicts, err = admin.Of(daemon).Stop(ctx, force); err != nil && api.CodeOf(err) != api.CodeUnpushed {
 		return false, nil, err
 	}
 	return true, conflicts, errors.Join(err, poll(ctx, h, func(ctx context.Context) (bool, error) {
@@ -70,8 +71,8 @@ func Stop(ctx context.Context, h home.Dir, force bool, warn func(string)) (stopp
 
 // reach waits for a daemon to answer, and calls start when there is none.
 func reach(ctx context.Context, h home.Dir, start func() error) (*client.Client, api.Hello, error) {
-	daemon := client.New(h.Dial)
-	daemon.GiveUpIf(func() error { return suspension(h) })
+	daemon := admin.NewClient(h.Dial)
+	admin.Conn(daemon).GiveUpIf(func() error { return suspension(h) })
 	var hello api.Hello
 	began, starts := time.Now(), 0
 	try := func(ctx context.Context) (bool, error) {
@@ -107,7 +108,7 @@ func reach(ctx context.Context, h home.Dir, start func() error) (*client.Client,
 func greet(ctx context.Context, daemon *client.Client) (api.Hello, error) {
 	ctx, cancel := context.WithTimeout(ctx, helloWait)
 	defer cancel()
-	return daemon.Hello(ctx)
+	return admin.Of(daemon).Hello(ctx)
 }
 
 func poll(ctx context.Context, h home.Dir, try func(context.Context) (done bool, err error)) error {

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/durafs/durafs/internal/api"
-	"github.com/durafs/durafs/internal/api/client"
+	"github.com/durafs/durafs/internal/api/admin"
 	"github.com/durafs/durafs/internal/daemon/home"
 	"github.com/durafs/durafs/internal/daemon/records"
 )
@@ -21,7 +21,7 @@ const observeWait = 10 * time.Second
 func Observe(ctx context.Context, h home.Dir) (status api.Status, err error) {
 	ctx, cancel := context.WithTimeout(ctx, observeWait)
 	defer cancel()
-	daemon := client.New(h.Dial)
+	daemon := admin.NewClient(h.Dial)
 	defer daemon.Close()
 	err = poll(ctx, h, func(ctx context.Context) (bool, error) {
 		if hello, err := greet(ctx, daemon); err == nil {

@@ -11,7 +11,7 @@ import (
 	"sync"
 	"syscall"
 
-	"github.com/durafs/durafs/internal/api/client"
+	"github.com/durafs/durafs/internal/api/admin"
 	"github.com/durafs/durafs/internal/daemon/home"
 )
 
@@ -80,7 +80,7 @@ func spawn(ctx context.Context, h home.Dir, warn func(string)) error {
 
 // tellOfUpgrade says why a start takes long. A daemon gives no status before it upgrades or has started.
 func tellOfUpgrade(ctx context.Context, h home.Dir, warn func(string)) {
-	daemon := client.New(h.Dial)
+	daemon := admin.NewClient(h.Dial)
 	defer daemon.Close()
 	_ = poll(ctx, h, func(ctx context.Context) (bool, error) { // the start reports any failure
 		status, err := daemon.Status(ctx)

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/durafs/durafs/internal/api"
-	"github.com/durafs/durafs/internal/api/client"
+	"github.com/durafs/durafs/internal/api/admin"
 	"github.com/durafs/durafs/internal/daemon/home"
 )
 
@@ -42,7 +42,7 @@ func awaitLock(ctx context.Context, h home.Dir, try func() (*os.File, error)) (l
 
 // findRival returns the zero Status if no daemon is running.
 func findRival(ctx context.Context, h home.Dir) (rival api.Status, err error) {
-	daemon := client.New(h.Dial)
+	daemon := admin.NewClient(h.Dial)
 	defer daemon.Close()
 	err = poll(ctx, h, func(ctx context.Context) (bool, error) {
 		if running, err := h.Running(); !running {

@@ -6,8 +6,9 @@ import (
 
 	"github.com/coder/websocket"
 
+	"github.com/durafs/durafs/client"
 	"github.com/durafs/durafs/internal/api"
-	"github.com/durafs/durafs/internal/api/client"
+	"github.com/durafs/durafs/internal/api/admin"
 	"github.com/durafs/durafs/sync"
 )
 
@@ -36,7 +37,7 @@ func (m *mirror) offer(ctx context.Context, engine *sync.Mirror) {
 func (m *mirror) dialOffer(ctx context.Context) (conn *websocket.Conn, err error) {
 	r := m.request()
 	err = onAuthority(r, func(ws client.Workspace) (err error) {
-		conn, err = ws.Offer(ctx, r.Offer)
+		conn, err = admin.In(ws).Offer(ctx, r.Offer)
 		return err
 	})
 	return conn, err
@@ -58,7 +59,7 @@ func checkOffer(ctx context.Context, r api.MirrorRequest) error {
 	if err := api.CheckBackendID(r.Offer); err != nil {
 		return err
 	}
-	err := onAuthority(r, func(ws client.Workspace) error { return ws.CheckOffer(ctx, r.Offer) })
+	err := onAuthority(r, func(ws client.Workspace) error { return admin.In(ws).CheckOffer(ctx, r.Offer) })
 	if errors.Is(err, client.ErrUnreachable) {
 		return nil
 	}
@@ -71,10 +72,10 @@ func onAuthority(r api.MirrorRequest, call func(client.Workspace) error) error {
 	if err != nil {
 		return err
 	}
-	client, err := client.NewRemote(r.Server, r.Access)
+	client, err := admin.NewRemoteClient(r.Server, r.Access)
 	if err != nil {
 		return api.Errorf(api.CodeInvalid, "%v", err)
 	}
 	defer client.Close()
-	return call(client.Workspace(ref))
+	return call(client.Workspace(ref.String()))
 }

@@ -7,8 +7,9 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"github.com/durafs/durafs/client"
 	"github.com/durafs/durafs/internal/api"
-	"github.com/durafs/durafs/internal/api/client"
+	"github.com/durafs/durafs/internal/api/admin"
 	"github.com/durafs/durafs/internal/api/syncclient"
 	"github.com/durafs/durafs/internal/daemon/workspaces"
 	"github.com/durafs/durafs/sync"
@@ -30,11 +31,11 @@ func (t *Table) sourceOf(spec api.MirrorSpec, access api.Access) (source, error)
 	if spec.Server == "" {
 		return localSource{t.workspaces, ref}, nil
 	}
-	client, err := client.NewRemote(spec.Server, access)
+	client, err := admin.NewRemoteClient(spec.Server, access)
 	if err != nil {
 		return nil, api.Errorf(api.CodeInvalid, "%v", err)
 	}
-	return remoteSource{spec.Server, client, client.Workspace(ref)}, nil
+	return remoteSource{spec.Server, client, client.Workspace(ref.String())}, nil
 }
 
 type localSource struct {
@@ -68,7 +69,7 @@ type remoteSource struct {
 }
 
 func (s remoteSource) grant(ctx context.Context, create bool) (api.Grant, error) {
-	grant, err := s.workspace.OpenForSync(ctx, create)
+	grant, err := admin.In(s.workspace).OpenForSync(ctx, create)
 	return grant, s.explain(err)
 }
 

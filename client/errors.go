@@ -1,0 +1,19 @@
+package client
+
+import (
+	"github.com/durafs/durafs/internal/api"
+	"github.com/durafs/durafs/internal/api/transport"
+)
+
+// ErrUnreachable means that the daemon gave no answer, or only part of one. A
+// change that was asked for may or may not have been made.
+var ErrUnreachable = transport.ErrUnreachable
+
+// Error is a failure that the daemon has reported. Find it with errors.As.
+type Error = api.Error
+
+// Code is the kind of an Error.
+type Code = api.Code
+
+// CodeOf returns the kind of an error. It is CodeFailed for one that has no kind.
+func CodeOf(err error) Code { return api.CodeOf(err) }

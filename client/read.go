@@ -1,0 +1,51 @@
+package client
+
+import (
+	"context"
+	"io"
+	"net/http"
+	"net/url"
+
+	"github.com/durafs/durafs/internal/api"
+	"github.com/durafs/durafs/internal/api/transport"
+)
+
+// List lists a folder.
+func (w Workspace) List(ctx context.Context, path string, emit func(Info) error) error {
+	return transport.FetchLines(ctx, w.tree().Request(http.MethodGet, "/ls", url.Values{"path": {path}}), emit)
+}
+
+// ListPage returns one page of a folder's entries, and the cursor of the next page, which is empty after the last.
+func (w Workspace) ListPage(ctx context.Context, path string, page Page) (entries []Info, next string, err error) {
+	return fetchPage[Info](ctx, w.tree().Request(http.MethodGet, "/ls", url.Values{"path": {path}}), page)
+}
+
+// Stat describes a node.
+func (w Workspace) Stat(ctx context.Context, path string, follow bool) (Info, error) {
+	return transport.Fetch[Info](ctx, w.tree().Request(http.MethodGet, "/stat", url.Values{"path": {path}, "follow": transport.Bool(follow)}))
+}
+
+// Cat copies a file to out: length bytes from offset, or all the rest if length
+// is negative.
+func (w Workspace) Cat(ctx context.Context, path string, offset, length int64, out io.Writer) error {
+	query := url.Values{"path": {path}, "offset": transport.Decimal(offset)}
+	if length >= 0 {
+		query["length"] = transport.Decimal(length)
+	}
+	return transport.Send(ctx, w.tree().Request(http.MethodGet, "/file", query), func(body io.Reader) error {
+		_, err := io.Copy(out, body)
+		return err
+	})
+}
+
+// ExportArchive copies the files under folder to out, as tar, tar.gz or zip.
+func (w Workspace) ExportArchive(ctx context.Context, folder, format string, out io.Writer) error {
+	r := w.tree().Request(http.MethodGet, "/export", url.Values{"path": {folder}, "format": {format}})
+	return transport.Exchange(ctx, r, func(answer *transport.Answer) error {
+		if answer.Header.Get("Content-Type") == api.MediaTree {
+			return errOlder("archives")
+		}
+		_, err := io.Copy(out, answer)
+		return err
+	})
+}

@@ -1,0 +1,30 @@
+package client
+
+import (
+	"context"
+	"net/http"
+	"net/url"
+
+	"github.com/durafs/durafs/internal/api/transport"
+)
+
+// CreateToken makes a token, as a child of the client's own.
+func (c *Client) CreateToken(ctx context.Context, r TokenRequest) (NewToken, error) {
+	return transport.Fetch[NewToken](ctx, c.conn().Request(http.MethodPost, "/tokens", nil).WithJSON(r))
+}
+
+// Tokens lists those that the client's token oversees, oldest first.
+func (c *Client) Tokens(ctx context.Context) ([]Token, error) {
+	return transport.Fetch[[]Token](ctx, c.conn().Request(http.MethodGet, "/tokens", nil))
+}
+
+// RevokeToken ends a token, and all that descend from it.
+func (c *Client) RevokeToken(ctx context.Context, id string) error {
+	return transport.Send(ctx, c.conn().Request(http.MethodDelete, "/tokens/"+url.PathEscape(id), nil), nil)
+}
+
+// WithIdempotencyKey returns a context in which Exec and a create carry a key, so that they are safe to repeat.
+// Other routes pay it no heed. An empty key is none.
+func WithIdempotencyKey(ctx context.Context, key string) context.Context {
+	return transport.WithIdempotencyKey(ctx, key)
+}

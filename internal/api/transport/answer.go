@@ -1,0 +1,68 @@
+package transport
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+
+	"github.com/durafs/durafs/internal/api"
+)
+
+// Unreachable says that a call has failed for its connection, unless ctx has ended.
+func Unreachable(ctx context.Context, err error) error {
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	if urlErr := (*url.Error)(nil); errors.As(err, &urlErr) {
+		err = urlErr.Err
+	}
+	return fmt.Errorf("%w: %w", ErrUnreachable, err)
+}
+
+// Answer ends with the error in the trailer, if there is one.
+type Answer struct {
+	Header        http.Header
+	ContentLength int64
+	ctx           context.Context
+	resp          *http.Response
+	done          func()
+	err           error
+}
+
+func (b *Answer) Read(p []byte) (int, error) {
+	n, err := b.resp.Body.Read(p)
+	switch {
+	case err == nil:
+		return n, nil
+	case !errors.Is(err, io.EOF):
+		b.err = Unreachable(b.ctx, err)
+	case b.resp.Trailer.Get(api.ErrorTrailer) == "":
+		return n, io.EOF
+	default:
+		e := &api.Error{Code: api.CodeFailed, Message: "the daemon failed part of the way through its answer"}
+		if encoded, err := url.QueryUnescape(b.resp.Trailer.Get(api.ErrorTrailer)); err == nil {
+			_ = json.Unmarshal([]byte(encoded), e)
+		}
+		b.err = e
+	}
+	return n, b.err
+}
+
+// Close drops what has not been read.
+func (b *Answer) Close() {
+	_ = b.resp.Body.Close()
+	b.done()
+}
+
+// Refusal reads the error of an answer whose status is not a success.
+func Refusal(resp *http.Response) error {
+	var e api.Error
+	if json.NewDecoder(io.LimitReader(resp.Body, 1<<20)).Decode(&e) != nil || e.Code == "" {
+		return api.Errorf(api.CodeFailed, "the daemon answered %s", resp.Status)
+	}
+	return &e
+}

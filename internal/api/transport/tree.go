@@ -1,0 +1,102 @@
+package transport
+
+import (
+	"context"
+	"net/http"
+	"net/url"
+	"strconv"
+
+	"github.com/durafs/durafs/internal/api"
+)
+
+// usualUmask is what most users have.
+const usualUmask = 0o022
+
+// Tree makes the requests for one tree of a workspace.
+type Tree struct {
+	conn *Conn
+	ref  api.Ref
+	// err says why the tree's name cannot be one.
+	err   error
+	umask uint32
+	// cause, if set, is for a checkpoint before each change.
+	cause      string
+	conditions http.Header
+}
+
+// Tree selects a tree by its WS. If that is not one, each request says so.
+func (c *Conn) Tree(ws string) Tree {
+	ref, err := api.ParseRef(ws)
+	if err != nil {
+		ref.Name = ws
+	}
+	return Tree{conn: c, ref: ref, err: err, umask: usualUmask}
+}
+
+// Conn returns the connection to the tree's daemon.
+func (t Tree) Conn() *Conn { return t.conn }
+
+// Ref returns what the tree was selected by.
+func (t Tree) Ref() api.Ref { return t.ref }
+
+// Sibling selects another tree of the same workspace.
+func (t Tree) Sibling(tree api.Tree) Tree {
+	ws := t.ref
+	ws.Tree = tree
+	other := t.conn.Tree(ws.String())
+	if other.err == nil && other.ref != ws {
+		other.err = api.Errorf(api.CodeInvalid, "%q does not select a branch or a snapshot: their names have no ':', '@' or '/'", api.Selector(tree))
+	}
+	other.umask = t.umask
+	return other
+}
+
+// Umask returns what is taken from the modes of new files and folders.
+func (t Tree) Umask() uint32 { return t.umask }
+
+// WithUmask returns the tree with another Umask.
+func (t Tree) WithUmask(umask uint32) Tree {
+	t.umask = umask
+	return t
+}
+
+// WithCause returns the tree whose changes each start with a checkpoint.
+func (t Tree) WithCause(cause string) Tree {
+	t.cause = cause
+	return t
+}
+
+// WithConditions returns the tree whose requests have some headers.
+func (t Tree) WithConditions(conditions http.Header) Tree {
+	t.conditions = conditions
+	return t
+}
+
+// Request starts a request for a route under the tree's own.
+func (t Tree) Request(method, route string, query url.Values) Request {
+	if t.cause != "" && query != nil {
+		query.Set("checkpoint", t.cause)
+	}
+	r := t.conn.Request(method, "/workspaces/"+url.PathEscape(t.ref.String())+route, query)
+	r.Header, r.err = t.conditions.Clone(), t.err
+	return r
+}
+
+// OnRun starts a request for a route under a run's own.
+func (t Tree) OnRun(method string, id int64, route string, query url.Values) Request {
+	return t.Request(method, "/runs/"+strconv.FormatInt(id, 10)+route, query)
+}
+
+// Creation starts the request that makes the workspace.
+func (t Tree) Creation(spec api.Creation) Request {
+	query := url.Values{"label": spec.Labels.Pairs(), "quota": Decimal(spec.QuotaBytes), "ttl": {spec.TTL.String()}}
+	if spec.From != (api.Ref{}) {
+		query.Set("from", spec.From.String())
+	}
+	return t.Request(http.MethodPost, "/create", query)
+}
+
+// Make forks the tree or takes a snapshot of it, as kind says.
+func (t Tree) Make(ctx context.Context, kind, name string) (api.Made, error) {
+	return Fetch[api.Made](ctx, t.Request(http.MethodPost, "/"+kind, url.Values{"name": {name}}))
+}
