@@ -14,6 +14,7 @@ import (
 	"github.com/durafs/durafs/internal/daemon/launch"
 	"github.com/durafs/durafs/internal/daemon/mounts"
 	"github.com/durafs/durafs/internal/daemon/workspaces"
+	"github.com/durafs/durafs/internal/mcp"
 	"github.com/durafs/durafs/internal/runner"
 )
 
@@ -120,7 +121,8 @@ func start(ctx context.Context, h home.Dir, opts Options, bucket *workspaces.Buc
 		return nil, nil, errors.Join(err, listener.Close(), runLock.Close())
 	}
 	restored := make(chan struct{})
-	p = &process{daemon: d, runLock: runLock, socket: serveSocket(listener, holdUntil(restored, d.Status, server.NewHandler(d)), d.log)}
+	routes := server.NewHandler(d, (&mcp.HTTP{Version: d.opts.Version, Local: true}).Serve)
+	p = &process{daemon: d, runLock: runLock, socket: serveSocket(listener, holdUntil(restored, d.Status, routes), d.log)}
 	warnings = d.restore(ctx)
 	p.socket.noteUse() // or a long start would count as idle time
 	close(restored)

@@ -54,7 +54,7 @@ func newCopier(t *testing.T) (_ Copier, dir string) {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = ws.Close() })
-	daemon := httptest.NewServer(server.NewHandler(oneWorkspace{ws: ws, mount: filepath.Join(dir, "mount")}))
+	daemon := httptest.NewServer(server.NewHandler(oneWorkspace{ws: ws, mount: filepath.Join(dir, "mount")}, nil))
 	t.Cleanup(daemon.Close)
 	c, err := admin.NewRemoteClient(daemon.URL, api.Access{})
 	if err != nil {

@@ -22,9 +22,9 @@ func namedBackends(ids []string) backendChoice {
 		for _, id := range wanted {
 			switch b, found := backendOf(allowed, id); {
 			case len(ids) > 0 && !found:
-				return nil, fmt.Errorf("there is no backend %.70q that you may use: 'durafs backends' lists those there are", id)
+				return nil, api.Errorf(api.CodeInvalid, "there is no backend %.70q that you may use: 'durafs backends' lists those there are", id)
 			case len(ids) > 0 && b.Refusal != "":
-				return nil, fmt.Errorf("backend %s cannot run: %s", id, b.Refusal)
+				return nil, api.Errorf(api.CodeInvalid, "backend %s cannot run: %s", id, b.Refusal)
 			case found && !slices.Contains(idsOf(chosen), id):
 				chosen = append(chosen, b)
 			}

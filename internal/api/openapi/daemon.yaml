@@ -50,6 +50,10 @@ paths:
     post:
       operationId: mcp
       summary: The Model Context Protocol's streamable HTTP, with the tools that the token allows. Use an MCP client.
+      parameters:
+        - {name: backend, in: query, schema: {type: array, items: {type: string}}, description: "A backend that exec may use. It may be repeated, and the first is the default. An empty one offers no exec. Without it, exec has the token's backends, or on the socket shell and js."}
+        - {name: read_only, in: query, schema: {type: boolean}, description: "Offer no tool that writes."}
+        - {name: shell, in: query, schema: {type: string, enum: [sh, bash], default: sh}, description: "The default shell of exec on a native backend."}
       requestBody:
         required: true
         content: {application/json: {schema: {type: object}}}

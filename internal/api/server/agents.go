@@ -9,10 +9,16 @@ import (
 	"github.com/durafs/durafs/client"
 	"github.com/durafs/durafs/internal/api"
 	"github.com/durafs/durafs/internal/api/admin"
+	"github.com/durafs/durafs/internal/tokens"
 )
 
-// agentRoute takes any method, since the protocol says how to refuse the others.
-const agentRoute = "/v1/workspaces/{ws}/mcp"
+// agentPattern takes any method, since the protocol says how to refuse the others.
+const agentPattern = "/v1/workspaces/{ws}/mcp"
+
+func agentRoute(agents AgentHandler, routes http.Handler) route {
+	serve := func(c *call) error { return c.serveAgent(agents, routes) }
+	return route{agentPattern, tokens.Read, serve, "backend read_only shell", lenient | inView}
+}
 
 // AgentHandler answers a request of the Model Context Protocol about a tree. client has
 // the rights of the request's token, and no others. An error means that it has not answered.

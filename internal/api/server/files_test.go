@@ -144,7 +144,7 @@ func (do inBody) Read([]byte) (int, error) {
 
 func TestAConditionIsAskedBeforeAndAfterTheUpload(t *testing.T) {
 	f := newFiles(t)
-	view, handler := billyfs.New(f.ws.Main(), billyfs.Options{}), NewHandler(oneWorkspace{ws: f.ws})
+	view, handler := billyfs.New(f.ws.Main(), billyfs.Options{}), NewHandler(oneWorkspace{ws: f.ws}, nil)
 	send := func(request, tag string, body io.Reader) int {
 		method, target, _ := strings.Cut(request, " ")
 		r, w := httptest.NewRequest(method, demo+target, body), httptest.NewRecorder()

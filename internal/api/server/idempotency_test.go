@@ -81,7 +81,7 @@ func TestOnceKeepsOnlyASuccess(t *testing.T) {
 func TestARepeatedCreateNamesNoPathOfTheHostToAToken(t *testing.T) {
 	_, g := newGated(t)
 	// The socket shares its keys with DURAFS_TOKEN, which has no ID.
-	first := callerOf(NewHandler(g))("", "POST", demo+"/create", "", api.IdempotencyHeader, "k")
+	first := callerOf(NewHandler(g, nil))("", "POST", demo+"/create", "", api.IdempotencyHeader, "k")
 	expect.Contains(t, "the socket's answer", first.Body.String(), "/host/demo.db")
 	again := g.caller()(spell(tokens.Token{Workspaces: []string{"demo"}}), "POST", demo+"/create", "", api.IdempotencyHeader, "k")
 	expect.Equal(t, "it is a repeat", again.Header().Get(api.ReplayedHeader), "true")

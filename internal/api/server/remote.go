@@ -23,7 +23,7 @@ func NewRemoteHandler(service Service, agents AgentHandler, find func(secret str
 		counts.WritePrometheus(body)
 		metrics.WriteProcessMetrics(body)
 		return nil
-	}, "", lenient}, route{agentRoute, tokens.Read, func(c *call) error { return c.serveAgent(agents, mux) }, "", lenient | inView})
+	}, "", lenient}, agentRoute(agents, mux))
 	for _, route := range all {
 		mux.HandleFunc(route.pattern, func(w http.ResponseWriter, r *http.Request) {
 			began := time.Now()

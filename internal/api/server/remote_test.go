@@ -214,7 +214,7 @@ func TestOpenAPIDescribesExactlyTheRemoteRoutes(t *testing.T) {
 	for _, schema := range spec.Components.Schemas {
 		schema.Value.AdditionalProperties.Has = new(schema.Value.Properties == nil)
 	}
-	described, served := map[string]*openapi3.Operation{}, []string{"GET /metrics", "POST " + agentRoute, followLink}
+	described, served := map[string]*openapi3.Operation{}, []string{"GET /metrics", "POST " + agentPattern, followLink}
 	for path, item := range spec.Paths.Map() {
 		for method, operation := range item.Operations() {
 			described[method+" "+path] = operation

@@ -87,7 +87,7 @@ func TestWhatIsForwarded(t *testing.T) {
 			r.Header.Set(c.header, "1")
 		}
 		if c.token == "" {
-			handler = NewHandler(service)
+			handler = NewHandler(service, nil)
 		}
 		handler.ServeHTTP(w, r)
 		if forwarded := reached.Swap(0) > 0; forwarded != c.forwarded || w.Code != c.status {

@@ -56,9 +56,9 @@ func routes() []route {
 
 // NewHandler returns the routes. It checks no credentials: whoever can reach it
 // has the daemon's rights.
-func NewHandler(service Service) http.Handler {
+func NewHandler(service Service, agents AgentHandler) http.Handler {
 	mux, limits := http.NewServeMux(), newBudgets()
-	for _, route := range append(routes(), unknownRoute(mux)) {
+	for _, route := range append(routes(), unknownRoute(mux), agentRoute(agents, mux)) {
 		mux.HandleFunc(route.pattern, func(w http.ResponseWriter, r *http.Request) {
 			c := newCall(service, limits, w, r)
 			c.finish(c.serveOrForward(service, route))

@@ -146,6 +146,6 @@ func TestWhoamiGivesTheRightsInEffect(t *testing.T) {
 		expect.Equal(t, secret, call(secret, "GET", "/v1/whoami", "").Body.String(), want+"\n")
 	}
 	expect.Equal(t, "a stranger's status", call("nobody", "GET", "/v1/whoami", "").Code, http.StatusUnauthorized)
-	owner := callerOf(NewHandler(oneWorkspace{ws: ws}))("", "GET", "/v1/whoami", "")
+	owner := callerOf(NewHandler(oneWorkspace{ws: ws}, nil))("", "GET", "/v1/whoami", "")
 	expect.Equal(t, "the socket's", owner.Body.String(), `{"scopes":["read","write","exec","history","admin"],"workspaces":["*"]}`+"\n")
 }
