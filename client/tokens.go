@@ -8,6 +8,11 @@ import (
 	"github.com/durafs/durafs/internal/api/transport"
 )
 
+// Whoami says what the client may do: what its token allows, or on the daemon's own socket, everything.
+func (c *Client) Whoami(ctx context.Context) (Identity, error) {
+	return transport.Fetch[Identity](ctx, c.conn().Request(http.MethodGet, "/whoami", nil))
+}
+
 // CreateToken makes a token, as a child of the client's own.
 func (c *Client) CreateToken(ctx context.Context, r TokenRequest) (NewToken, error) {
 	return transport.Fetch[NewToken](ctx, c.conn().Request(http.MethodPost, "/tokens", nil).WithJSON(r))

@@ -75,6 +75,8 @@ type (
 	// Selection says which of a tree's changes are meant. The zero one means all that git does not ignore.
 	Selection     = api.Selection
 	Review        = api.Review
+	ReviewOptions = api.ReviewOptions
+	ReviewSummary = api.ReviewSummary
 	FileChange    = api.FileChange
 	Commit        = api.Commit
 	LeftOut       = api.LeftOut
@@ -111,6 +113,7 @@ type (
 	TokenRequest = tokens.Request
 	// NewToken is a Token with its secret, which is given only once.
 	NewToken = tokens.Made
+	Identity = api.Identity
 	Scope    = tokens.Scope
 	Limits   = tokens.Limits
 )

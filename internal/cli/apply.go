@@ -2,6 +2,9 @@ package cli
 
 import (
 	"context"
+	"maps"
+	"path"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -13,7 +16,9 @@ import (
 
 func (a *app) applyCommand() *cobra.Command {
 	var opts api.ApplyOptions
-	cmd := a.addJSONFlag(&cobra.Command{
+	var takes []string
+	var cmd *cobra.Command
+	cmd = a.addJSONFlag(&cobra.Command{
 		Use:   "apply WS [PATH...]",
 		Short: "Bring a branch's work into the branch that it came from",
 		Long: `Bring the changes that 'durafs review' shows into the branch that WS came from,
@@ -30,14 +35,22 @@ out unless you name them. With paths, only those are applied, and no commits.
 
 If both sides changed the same lines, that is a conflict. The command then shows
 them, changes nothing and exits with status 3. With --prefer, one side wins
-those lines, and the rest is merged. With --markers, both sides are written into
-the file for you to edit, and the status is still 3.`,
+those lines, and the rest is merged. --take does the same for one path. With
+--markers, both sides are written into the file for you to edit, and the status
+is still 3.`,
 		Example: `  durafs apply fix-login
   durafs apply demo:fix
   durafs apply demo:fix src/login.go --dry-run
+  durafs apply demo:fix --take go.sum=from --take README.md=into
   durafs apply demo --into demo:fix`,
 		RunE: a.onSelection(&opts.Selection, func(ctx context.Context, ws client.Workspace, name string) error {
 			if err := checkPrefer(opts.Prefer); err != nil {
+				return err
+			}
+			if cmd.Flags().Changed("if-version") && opts.Version == "" {
+				return usagef("--if-version is empty: give it the version from 'durafs review --json'")
+			}
+			if err := a.choose(ctx, ws, name, takes, &opts); err != nil {
 				return err
 			}
 			result, err := ws.Apply(ctx, opts)
@@ -51,9 +64,47 @@ the file for you to edit, and the status is still 3.`,
 	cmd.Flags().BoolVarP(&opts.DryRun, "dry-run", "n", false, "say what would happen, and change nothing")
 	cmd.Flags().BoolVar(&opts.Markers, "markers", false, "apply with both sides of each conflict, between markers")
 	cmd.Flags().StringVar(&opts.Prefer, "prefer", "", "the `side` that wins the lines in conflict: from, which is WS, or into")
+	cmd.Flags().StringArrayVar(&takes, "take", nil, "the side that wins one path's conflict, as `PATH=SIDE`; it may repeat")
+	cmd.Flags().StringVar(&opts.Version, "if-version", "", "apply only if the changes still have this `version`, which 'review --json' gives")
 	cmd.MarkFlagsMutuallyExclusive("markers", "prefer")
 	completeFlag(cmd, "prefer", api.PreferFrom, api.PreferInto)
 	return cmd
+}
+
+// choose turns the values of --take into choices. A dry run says which conflicts their paths have.
+func (a *app) choose(ctx context.Context, ws client.Workspace, name string, takes []string, opts *api.ApplyOptions) error {
+	if len(takes) == 0 {
+		return nil
+	}
+	sides := map[rawtext.String]string{}
+	for _, take := range takes {
+		i := strings.LastIndexByte(take, '=')
+		side := take[i+1:]
+		if i < 1 || side != api.PreferFrom && side != api.PreferInto {
+			return usagef("--take takes PATH=from or PATH=into, not %q", take)
+		}
+		at := rawtext.String(path.Clean("/" + a.fromRoot(name, []string{take[:i]})[0]))
+		if earlier := sides[at]; earlier != "" && earlier != side {
+			return usagef("--take gives both sides for %s: choose one", cell(at[1:]))
+		}
+		sides[at] = side
+	}
+	trial, err := ws.Apply(ctx, api.ApplyOptions{Selection: opts.Selection, DryRun: true})
+	if err != nil {
+		return err
+	}
+	opts.Choices = map[string]string{}
+	for _, c := range trial.Conflicts {
+		if side := sides[c.Path]; side != "" {
+			opts.Choices[c.ID] = side
+			delete(sides, c.Path)
+		}
+	}
+	if len(sides) > 0 {
+		at := slices.Min(slices.Collect(maps.Keys(sides)))
+		return api.Errorf(api.CodeInvalid, "%s is in no conflict, so nothing was applied: --dry-run lists those that are", cell(at[1:]))
+	}
+	return nil
 }
 
 func (a *app) reportApplied(result api.Applied, from string, dryRun bool) error {

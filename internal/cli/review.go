@@ -27,12 +27,14 @@ func (a *app) addSelectionFlags(cmd *cobra.Command, s *api.Selection) {
 // onSelection is the action of a command whose arguments are WS and paths. It completes the selection.
 func (a *app) onSelection(s *api.Selection, do func(ctx context.Context, ws client.Workspace, name string) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
-		if cmd.Flags().Changed("into") {
-			into, err := a.parseRef(a.orRun(s.Into))
-			if err != nil {
-				return err
+		for flag, other := range map[string]*string{"into": &s.Into, "against": &s.Against} {
+			if cmd.Flags().Changed(flag) {
+				ref, err := a.parseRef(a.orRun(*other))
+				if err != nil {
+					return err
+				}
+				*other = ref.String()
 			}
-			s.Into = into.String()
 		}
 		args[0] = a.orRun(args[0])
 		return a.onWorkspace(func(ctx context.Context, ws client.Workspace, paths []string) error {
@@ -55,9 +57,14 @@ changes at or under those.
 
 The result is a patch that 'git apply' accepts. Lines that start with # come
 first. They list the new git commits, and sum up what is left out: the files
-that git ignores, and those in .git. --all shows those too.`,
+that git ignores, and those in .git. --all shows those too.
+
+With --against, it shows how WS differs from another tree, such as a second
+attempt at the same task. --json also gives the review's version, with which
+'durafs apply --if-version' applies only what you have seen.`,
 		Example: `  durafs review fix-login
   durafs review demo:fix --stat
+  durafs review demo:fix --against demo:other-fix
   durafs review demo:fix src | git apply`,
 		RunE: a.onSelection(&selection, func(ctx context.Context, ws client.Workspace, name string) error {
 			if !slices.Contains([]string{"auto", "always", "never"}, color) {
@@ -65,7 +72,9 @@ that git ignores, and those in .git. --all shows those too.`,
 			}
 			a.color = color == "always" || color == "auto" && a.terminal && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
 			empty, err := a.review(ctx, ws, selection, stat)
-			if empty && err == nil {
+			if empty && err == nil && selection.Against != "" {
+				a.say(name + " does not differ from that tree")
+			} else if empty && err == nil {
 				a.say(name + " has no changes that are yet to be applied")
 			}
 			return err
@@ -73,6 +82,9 @@ that git ignores, and those in .git. --all shows those too.`,
 	})
 	a.addSelectionFlags(cmd, &selection)
 	cmd.Flags().Lookup("all").Usage = "include what git ignores, and the files in .git"
+	cmd.Flags().StringVar(&selection.Against, "against", "", "compare with this `WS`, in place of the state that was forked or last applied")
+	_ = cmd.RegisterFlagCompletionFunc("against", a.completeRepeating(a.workspaceNames))
+	cmd.MarkFlagsMutuallyExclusive("against", "into")
 	cmd.Flags().BoolVar(&stat, "stat", false, "list the files with their numbers of changed lines, and no patch")
 	cmd.Flags().StringVar(&color, "color", "auto", "`when` to use colours: auto, always or never")
 	completeFlag(cmd, "color", "auto", "always", "never")
@@ -89,7 +101,7 @@ func (a *app) review(ctx context.Context, ws client.Workspace, s api.Selection, 
 		})
 		return empty, err
 	}
-	review, err := ws.Review(ctx, s, !stat)
+	review, err := ws.Review(ctx, s, api.ReviewOptions{Patches: !stat})
 	switch {
 	case err != nil:
 		return false, err
