@@ -1,9 +1,11 @@
 // The daemon's routes, with the types that the OpenAPI file gives their queries, bodies and answers.
 import type { IncomingMessage } from "node:http";
 import { Readable } from "node:stream";
+import { inDoubt, isPassing } from "./errors.js";
 import { chunksOf, collect, linesOf } from "./exchange.js";
 import { type Decoded, escape, parse } from "./text.js";
-import type { Request, Transport } from "./transport.js";
+import { type Request, SPARE_TRIES, type Transport } from "./transport.js";
+import { Upload } from "./upload.js";
 import type { components, paths } from "./wire.js";
 
 /** One of the daemon's JSON objects, by its name in the OpenAPI file. */
@@ -25,7 +27,7 @@ type Operations<Prefix extends string> = {
 type Table<Prefix extends string> = { [O in Operations<Prefix> as O["name"]]: O["operation"] };
 
 type Query<O> = O extends { parameters: { query?: infer Q } } ? Q : never;
-type Json<O> = O extends { requestBody: { content: { "application/json": infer B } } } ? B : never;
+type Json<O> = O extends { requestBody?: { content: { "application/json": infer B } } } ? B : never;
 type Answer<O> = O extends { responses: { 200: { content: { "application/json": infer A } } } } ? Decoded<A> : undefined;
 type Line<O> = O extends { responses: { 200: { content: { "application/x-ndjson": (infer L)[] } } } } ? Decoded<L> : never;
 
@@ -64,9 +66,18 @@ export class Api<Routes> {
   }
 
   async json<R extends keyof Routes & string>(route: R, call: Call<Routes[R]> = {}): Promise<Answer<Routes[R]>> {
-    const answer = await this.open(route, call);
-    const body = await collect(answer, call.signal);
-    return (answer.statusCode === 204 ? undefined : parse(body.toString())) as Answer<Routes[R]>;
+    const repeatable = call.repeatable ?? route.startsWith("GET ");
+    for (let spare = SPARE_TRIES; ; spare--) {
+      const answer = await this.open(route, call);
+      try {
+        const body = await collect(answer, call.signal);
+        return (answer.statusCode === 204 ? undefined : parse(body.toString())) as Answer<Routes[R]>;
+      } catch (error) {
+        if (!isPassing(error)) throw error;
+        if (!repeatable) throw inDoubt(error);
+        if (spare === 0 || (call.body instanceof Upload && !call.body.rewind())) throw error;
+      }
+    }
   }
 
   async *lines<R extends keyof Routes & string>(route: R, call: Call<Routes[R]> = {}): AsyncGenerator<Line<Routes[R]>, undefined> {

@@ -87,6 +87,11 @@ export class Client {
     return this.#api.json("GET /backends", { signal });
   }
 
+  /** What the client's token may do. */
+  whoami({ signal }: Abortable = {}): Promise<Schema<"Identity">> {
+    return this.#api.json("GET /whoami", { signal });
+  }
+
   status({ signal }: Abortable = {}): Promise<Schema<"Status">> {
     return this.#api.json("GET /status", { signal });
   }

@@ -119,7 +119,7 @@ async function append({ api, signal }: Context, path: string, body: Body, { head
 
 /** The daemon writes whole files, so this sends the old file's rest after the new start. */
 async function overwriteStart(context: Context, path: string, body: Body, options: WriteOptions): Promise<void> {
-  const { etag = "" } = await describe(context, path, true);
+  const { etag } = await describe(context, path, true);
   async function* content(): AsyncGenerator<Buffer, undefined> {
     let start = 0;
     for await (const chunk of body instanceof Upload ? body.read() : [body]) {
@@ -133,7 +133,7 @@ async function overwriteStart(context: Context, path: string, body: Body, option
 
 export async function truncate(context: Context, path: string, length: number, options: ChangeOptions): Promise<void> {
   for (let tries = 1; ; tries++) {
-    const { size, etag = "" } = await describe(context, path, true);
+    const { size, etag } = await describe(context, path, true);
     try {
       await replace(context, path, etag, resized(context, path, { end: Math.min(size, length), etag }, length - size), options);
       return;

@@ -75,7 +75,13 @@ export async function rename(context: Context, from: string, to: string, { check
     await remove(context, to, { checkpoint }, target.etag);
     checkpoint = undefined;
   }
-  await context.api.json("POST /mv", { query: { path: from, to, checkpoint, replicated }, signal: context.signal });
+  try {
+    await context.api.json("POST /mv", { query: { path: from, to, checkpoint, replicated }, signal: context.signal });
+  } catch (error) {
+    // The system call looks at both folders before it looks for the source.
+    if (hasCode(error, "ENOENT")) for (const path of [from, to]) await needParent(context, path);
+    throw error;
+  }
 }
 
 async function leadsToFolder(context: Context, path: string): Promise<boolean> {

@@ -98,6 +98,11 @@ export function unreachable(what: string, cause?: NodeJS.ErrnoException): Durafs
   return new DurafsError(code, cause?.message ? `${what}: ${cause.message}` : what, { reason: "unreachable", cause });
 }
 
+export function inDoubt(error: DurafsError): DurafsError {
+  error.message += "; the change may have been made, so look before you repeat it";
+  return error;
+}
+
 /** Says whether connecting again may mend a failure. */
 export function isPassing(error: unknown): error is DurafsError {
   if (!(error instanceof DurafsError)) return false;

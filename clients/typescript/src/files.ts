@@ -7,7 +7,7 @@ import { copyFile, cp, type CpOptions } from "./copy.js";
 import { mkdir, type MkdirOptions, rename, rm, rmdir, type RmOptions, unlink } from "./entries.js";
 import { badArgument, blame, DurafsError, hasCode, type Subject } from "./errors.js";
 import { glob } from "./glob.js";
-import { type Context, describe, join, lookUp, nameOf, needParent, realpath, split } from "./lookup.js";
+import { type Context, describe, join, lookUp, nameOf, needParent, present, realpath, split } from "./lookup.js";
 import { Dirent, Stats } from "./stats.js";
 import { type Path, toBytes } from "./text.js";
 import { type Data, withBody } from "./upload.js";
@@ -255,12 +255,6 @@ export class Files {
     const dest = nameOf(to);
     return this.#call(syscall, from, options, (context, name) => work(context, name, present(dest)), { dest });
   }
-}
-
-/** Refuses the empty path, which some routes would take for the root. */
-function present(path: string): string {
-  if (path === "") throw new DurafsError("ENOENT", "the path is empty");
-  return path;
 }
 
 /** Node takes an encoding in place of the options. */

@@ -18,6 +18,22 @@ export function nameOf(path: Path): string {
   return name;
 }
 
+export function optionalName(path?: Path): string | undefined {
+  return path === undefined ? undefined : present(nameOf(path));
+}
+
+/** An empty list must not come to mean all paths, as it would in a query. */
+export function namesOf(paths?: readonly Path[]): string[] | undefined {
+  if (paths?.length === 0) throw badArgument("paths is empty: name some, or leave it out for all");
+  return paths?.map(nameOf);
+}
+
+/** Refuses the empty path, which some routes would take for the root. */
+export function present(path: string): string {
+  if (path === "") throw new DurafsError("ENOENT", "the path is empty");
+  return path;
+}
+
 /** Does not tidy the path, since "link/.." is not ".". */
 export function join(folder: string, name: string): string {
   return folder.endsWith("/") ? folder + name : `${folder}/${name}`;

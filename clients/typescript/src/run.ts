@@ -1,9 +1,13 @@
 import { randomUUID } from "node:crypto";
+import type { IncomingMessage } from "node:http";
 import type { Abortable, Schema, TreeApi } from "./api.js";
 import { aborted, badArgument, DurafsError, isPassing, unreachable } from "./errors.js";
+import { linesOf } from "./exchange.js";
 import { nameOf } from "./lookup.js";
-import { type Path, toBytes, toWire } from "./text.js";
+import { parse, type Path, toBytes, toWire } from "./text.js";
+import type { Resumption } from "./transport.js";
 import { type Body, type Data, toBody, Upload } from "./upload.js";
+import type { components } from "./wire.js";
 
 /** Input up to this size goes in the request, which may have 4 MiB even if each byte takes six in JSON. */
 const MAX_INLINE_STDIN = 512 << 10;
@@ -47,6 +51,51 @@ export interface RunResult extends RunRecord {
   truncated: boolean;
 }
 
+/** How to reach a run's events for the first time. */
+interface Opening {
+  open: () => Promise<IncomingMessage>;
+  /** Opening again gives the same run. */
+  repeatable: boolean;
+  /** Input that is sent once the run has started. */
+  stdin?: Body;
+}
+
+export function exec(api: TreeApi, source: string, options: ExecOptions): Run {
+  const { stdin, idempotencyKey, signal } = options;
+  const body = stdin === undefined ? undefined : toBody(stdin);
+  const streamed = body instanceof Upload || (body !== undefined && body.length > MAX_INLINE_STDIN);
+  if (streamed && idempotencyKey !== undefined) throw badArgument("a run with an idempotency key takes its stdin whole, and at most 512 KiB of it");
+  const call = {
+    json: { ...requestOf(source, options), ...(streamed ? { open_stdin: true } : { stdin: body && toWire(body) }) },
+    query: { save_output: true },
+    // A second try could not go on with the first one's stream, so such a run has no key.
+    headers: streamed ? {} : { "idempotency-key": idempotencyKey ?? randomUUID() },
+    repeatable: !streamed,
+    unqueued: true,
+    // To hang up would leave the run going, and its id unknown.
+    giveUp: signal,
+    maxSilence: MAX_SILENCE,
+  };
+  return new Run(api, { open: () => api.open("POST /exec", call), repeatable: !streamed, stdin: streamed ? body : undefined }, signal);
+}
+
+function requestOf(source: string, { backend, cwd, env = {}, input, timeout, atomic, shell }: ExecOptions): components["schemas"]["RunRequest"] {
+  return {
+    source: toWire(source),
+    backend,
+    input,
+    atomic,
+    shell,
+    dir: cwd === undefined ? undefined : toWire(nameOf(cwd)),
+    env: Object.entries(env).flatMap(([name, value]) => (value === undefined ? [] : [toWire(`${name}=${value}`)])),
+    timeout: timeout === undefined ? undefined : `${timeout}ms`,
+  };
+}
+
+export function attach(api: TreeApi, id: number): Run {
+  return new Run(api, { open: () => api.open("GET /runs/{id}", { id, maxSilence: MAX_SILENCE }), repeatable: true });
+}
+
 /** A run under way. Await it for its result, whatever its exit status, and iterate over it for its output. */
 export class Run implements PromiseLike<RunResult>, AsyncIterable<Output> {
   /** The run's first record, which has its id. */
@@ -57,20 +106,21 @@ export class Run implements PromiseLike<RunResult>, AsyncIterable<Output> {
   readonly #over = new AbortController();
   #first?: RunRecord;
   #announce: (record: RunRecord) => void = () => undefined;
-  #waiting: (() => void)[] = [];
+  readonly #waiting: (() => void)[] = [];
   #offset = 0;
   #truncated = false;
   #inputFailure?: Error;
 
-  /** `begin` gives the events of the first connection. Use `exec` or `attach` of a tree. */
-  constructor(api: TreeApi, begin: (run: Run) => AsyncIterable<RunEvent>, signal?: AbortSignal) {
+  /** Use `exec` or `attach` of a tree. */
+  constructor(api: TreeApi, opening: Opening, signal?: AbortSignal) {
     this.#api = api;
+    this.#result = this.#see(opening, signal);
     this.started = new Promise((resolve, reject) => {
       this.#announce = resolve;
-      queueMicrotask(() => void this.#result.catch(reject));
+      this.#result.catch(reject);
     });
     this.started.catch(() => undefined); // whoever waits for the result is told
-    this.#result = this.#see(begin, signal);
+    if (opening.stdin) void this.#feed(opening.stdin);
   }
 
   then<A = RunResult, B = never>(onResult?: ((result: RunResult) => A | PromiseLike<A>) | null, onError?: ((error: unknown) => B | PromiseLike<B>) | null): Promise<A | B> {
@@ -105,38 +155,6 @@ export class Run implements PromiseLike<RunResult>, AsyncIterable<Output> {
     if (!this.#over.signal.aborted) await this.#api.json("POST /runs/{id}/kill", { id, repeatable: true });
   }
 
-  static exec(api: TreeApi, source: string, options: ExecOptions): Run {
-    return new Run(api, (run) => run.#start(source, options), options.signal);
-  }
-
-  #start(source: string, { backend, cwd, env = {}, stdin, input, timeout, atomic, shell, idempotencyKey, signal }: ExecOptions): AsyncIterable<RunEvent> {
-    const body = stdin === undefined ? undefined : toBody(stdin);
-    const streamed = body instanceof Upload || (body !== undefined && body.length > MAX_INLINE_STDIN);
-    if (streamed && idempotencyKey !== undefined) throw badArgument("a run with an idempotency key takes its stdin whole, and at most 512 KiB of it");
-    if (streamed) void this.#feed(body);
-    return this.#api.lines("POST /exec", {
-      json: {
-        source: toWire(source),
-        backend,
-        input,
-        atomic,
-        shell,
-        dir: cwd === undefined ? undefined : toWire(nameOf(cwd)),
-        env: Object.entries(env).flatMap(([name, value]) => (value === undefined ? [] : [toWire(`${name}=${value}`)])),
-        timeout: timeout === undefined ? undefined : `${timeout}ms`,
-        ...(streamed ? { open_stdin: true } : { stdin: body && toWire(body) }),
-      },
-      query: { save_output: true },
-      // A second try could not go on with the first one's stream, so such a run has no key.
-      headers: streamed ? {} : { "idempotency-key": idempotencyKey ?? randomUUID() },
-      repeatable: !streamed,
-      unqueued: true,
-      // To hang up would leave the run going, and its id unknown.
-      giveUp: signal,
-      maxSilence: MAX_SILENCE,
-    });
-  }
-
   async #feed(body: Body): Promise<void> {
     try {
       await this.#api.json("POST /runs/{id}/stdin", { id: (await this.started).id, body, signal: this.#over.signal });
@@ -156,12 +174,12 @@ export class Run implements PromiseLike<RunResult>, AsyncIterable<Output> {
     attempt().catch(() => undefined);
   }
 
-  async #see(begin: (run: Run) => AsyncIterable<RunEvent>, signal?: AbortSignal): Promise<RunResult> {
+  async #see(opening: Opening, signal?: AbortSignal): Promise<RunResult> {
     const cancel = (): void => this.#cancel();
     signal?.addEventListener("abort", cancel);
     try {
       signal?.throwIfAborted();
-      const record = await this.#follow(begin(this));
+      const record = await this.#follow(opening);
       if (record.state === "cancelled" && this.#inputFailure) throw this.#inputFailure;
       if (record.state === "cancelled") signal?.throwIfAborted();
       return { ...record, stdout: this.#text("stdout"), stderr: this.#text("stderr"), output: this.#text(), truncated: this.#truncated };
@@ -174,28 +192,41 @@ export class Run implements PromiseLike<RunResult>, AsyncIterable<Output> {
     }
   }
 
-  async #follow(events: AsyncIterable<RunEvent>): Promise<RunRecord> {
+  async #follow(opening: Opening): Promise<RunRecord> {
     const resumption = this.#api.transport.resumption();
+    let answer: IncomingMessage | undefined = await opening.open();
     for (;;) {
       try {
-        let last: RunRecord | undefined;
-        for await (const event of events) {
-          if (event.type !== "started") resumption.progress();
-          if (event.type === "ended") last = event.run;
-          this.#take(event);
-        }
-        if (last) return last;
-        throw unreachable("the answer ended before the run did");
+        return await this.#read(answer ?? (await this.#reopen(opening)), resumption);
       } catch (error) {
-        if (!this.#first) throw error;
-        const { id } = this.#first;
-        await resumption.after(error).catch((final: unknown) => {
-          if (isPassing(final)) final.message += `; run ${id} may go on`;
+        answer = undefined;
+        try {
+          if (!this.#first && !opening.repeatable) throw error;
+          await resumption.after(error);
+        } catch (final) {
+          if (isPassing(final)) final.message += this.#first ? `; run ${this.#first.id} may go on` : "; the run may have started";
           throw final;
-        });
-        events = this.#api.lines("GET /runs/{id}", { id, query: { offset: this.#offset }, maxSilence: MAX_SILENCE });
+        }
       }
     }
+  }
+
+  #reopen(opening: Opening): Promise<IncomingMessage> {
+    if (!this.#first) return opening.open();
+    return this.#api.open("GET /runs/{id}", { id: this.#first.id, query: { offset: this.#offset }, maxSilence: MAX_SILENCE });
+  }
+
+  /** Takes the events of one connection, and returns the run's last record. */
+  async #read(answer: IncomingMessage, resumption: Resumption): Promise<RunRecord> {
+    let last: RunRecord | undefined;
+    for await (const line of linesOf(answer)) {
+      const event = parse(line) as RunEvent;
+      if (event.type !== "started") resumption.progress();
+      if (event.type === "ended") last = event.run;
+      this.#take(event);
+    }
+    if (!last) throw unreachable("the answer ended before the run did");
+    return last;
   }
 
   #take({ type, run, stream = "stdout", offset = 0, data = "" }: RunEvent): void {

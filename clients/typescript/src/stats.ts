@@ -84,7 +84,7 @@ export class Stats extends Typed implements fs.Stats {
     this.mtime = new Date(Math.round(this.mtimeMs));
     this.ctime = new Date(Math.round(this.ctimeMs));
     this.birthtime = new Date(Math.round(this.birthtimeMs));
-    this.etag = info.etag ?? "";
+    this.etag = info.etag;
   }
 }
 

@@ -2,7 +2,7 @@
 import { IncomingMessage } from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Endpoints } from "./endpoints.js";
-import { aborted, type DurafsError, isPassing, refusal } from "./errors.js";
+import { aborted, type DurafsError, inDoubt, isPassing, refusal } from "./errors.js";
 import { collect, exchange, type Message } from "./exchange.js";
 import { Upload } from "./upload.js";
 
@@ -26,7 +26,7 @@ interface Failure {
 }
 
 /** How many broken connections a repeatable request outlasts, beyond one for each server. */
-const SPARE_TRIES = 2;
+export const SPARE_TRIES = 2;
 const LEAST_WAIT = 100;
 
 export class Transport {
@@ -47,6 +47,7 @@ export class Transport {
     const repeatable = request.repeatable ?? request.method === "GET";
     let pause: number | undefined;
     let spare = SPARE_TRIES;
+    let doubt = false;
     for (let tries = 1; ; tries++) {
       if (request.signal?.aborted) throw aborted(request.signal);
       const endpoint = await this.#endpoints.current(!request.passive);
@@ -60,13 +61,14 @@ export class Transport {
       const limited = error.status === 429;
       if (!limited) this.#endpoints.leave(endpoint);
       if (kind === "broken" && !repeatable) throw inDoubt(error);
-      if (request.body instanceof Upload && !request.body.rewind()) throw error;
+      doubt ||= kind === "broken" && request.headers?.["idempotency-key"] !== undefined;
+      if (request.body instanceof Upload && !request.body.rewind()) throw doubt ? inDoubt(error) : error;
 
       pause = wait ?? pause;
       if (!limited && tries % this.#endpoints.count !== 0) continue;
       if (pause === undefined && kind === "broken" && spare-- > 0) continue;
-      if (pause === undefined || Date.now() + pause > deadline) throw error;
-      await rest(pause, request.giveUp ?? request.signal);
+      if (pause === undefined || Date.now() + pause > deadline) throw doubt ? inDoubt(error) : error;
+      await sleep(pause, undefined, { signal: request.giveUp ?? request.signal });
     }
   }
 
@@ -95,15 +97,6 @@ function retryAfter(header = ""): number | undefined {
   return Number.isNaN(wait) ? undefined : Math.max(wait, LEAST_WAIT);
 }
 
-function inDoubt(error: DurafsError): DurafsError {
-  error.message += "; the change may have been made, so look before you repeat it";
-  return error;
-}
-
-async function rest(milliseconds: number, signal?: AbortSignal): Promise<void> {
-  await sleep(milliseconds, undefined, { signal });
-}
-
 /** Decides whether a stream that has broken is taken up again: it is, until it has made no progress for too long. */
 export class Resumption {
   readonly #retryFor: number;
@@ -124,6 +117,6 @@ export class Resumption {
   async after(error: unknown): Promise<void> {
     if (this.#failures === 0) this.#deadline = Date.now() + this.#retryFor;
     if (!isPassing(error) || Date.now() >= this.#deadline) throw error;
-    await rest(Math.min(10 * 2 ** this.#failures++, 1000), this.#signal);
+    await sleep(Math.min(10 * 2 ** this.#failures++, 1000), undefined, { signal: this.#signal });
   }
 }

@@ -4,43 +4,15 @@ import { type Abortable, type Schema, treeApi, type TreeApi } from "./api.js";
 import type { ChangeOptions } from "./content.js";
 import { badArgument, blame } from "./errors.js";
 import { Files } from "./files.js";
-import { nameOf } from "./lookup.js";
-import { type ExecOptions, Run, type RunRecord } from "./run.js";
+import { nameOf, namesOf, optionalName } from "./lookup.js";
+import { apply, type ApplyOptions, type CompareOptions, comparison, review, type ReviewOptions, type Selection, selection } from "./review.js";
+import { attach, exec, type ExecOptions, type Run, type RunRecord } from "./run.js";
+import { find, type FindOptions, grep, type GrepOptions } from "./search.js";
 import type { Info } from "./stats.js";
 import { type Path, toWire } from "./text.js";
 import { type Tool, type ToolOptions, ToolServer } from "./tools.js";
 import type { Transport } from "./transport.js";
 import { type Data, withBody } from "./upload.js";
-
-interface SearchOptions extends Abortable {
-  /** The folder to search. The default is the root. */
-  path?: Path;
-  /** A pattern for the last name, with `*`, `?` and `[a-z]`. */
-  name?: string;
-  /** As `name`, with `{a,b}` and `**` too. With a slash, it matches the whole path. */
-  glob?: string;
-  /** Leaves out `.git`, and what git's patterns ignore. */
-  gitignore?: boolean;
-}
-
-export interface FindOptions extends SearchOptions {
-  type?: Info["type"];
-  maxDepth?: number;
-}
-
-export interface GrepOptions extends SearchOptions {
-  /** The pattern is plain text. */
-  fixed?: boolean;
-  ignoreCase?: boolean;
-  /** Only files of these types, such as `go` or `ts`. */
-  types?: readonly string[];
-  /** The most matches in one file. */
-  maxCount?: number;
-  /** How many lines to give on each side of a match. */
-  context?: number;
-  before?: number;
-  after?: number;
-}
 
 export interface EditOptions extends ChangeOptions {
   replaceAll?: boolean;
@@ -55,21 +27,6 @@ export interface HistoryOptions extends Abortable {
 interface Narrowed {
   /** Only these, with what lies under them. It must not be empty. */
   paths?: readonly Path[];
-}
-
-export interface ReviewOptions extends Abortable, Narrowed {
-  /** The branch that the changes are for. The default is the one that the tree came from. */
-  into?: Tree | string;
-  /** Includes what git ignores. */
-  all?: boolean;
-}
-
-export interface ApplyOptions extends ReviewOptions, HistoryOptions {
-  dryRun?: boolean;
-  /** Applies with both sides of each conflict in the file. */
-  markers?: boolean;
-  /** The side that wins the lines in conflict. */
-  prefer?: "from" | "into";
 }
 
 export interface ImportOptions extends ChangeOptions {
@@ -120,25 +77,24 @@ export class Tree extends Files {
     }
   }
 
-  find({ path, name, glob, gitignore, type, maxDepth, signal }: FindOptions = {}): AsyncGenerator<Info, undefined> {
-    return this.#api.lines("GET /find", { query: { path: optionalName(path), name, glob, gitignore, type, max_depth: maxDepth }, signal });
+  /** Lists what lies under a folder, in name order. It follows no symlink. */
+  find(options: FindOptions = {}): AsyncGenerator<Info, undefined> {
+    return find(this.#api, options);
   }
 
   /** The pattern is in RE2's syntax. A file that cannot be read gives an item with `error`. */
   grep(pattern: string, options: GrepOptions = {}): AsyncGenerator<Schema<"Match">, undefined> {
-    const { path, name, glob, gitignore, fixed, ignoreCase, types, maxCount, context, before, after, signal } = options;
-    const where = { path: optionalName(path), name, glob, gitignore, type: types?.slice() };
-    return this.#api.lines("GET /grep", { query: { ...where, pattern, fixed, ignore_case: ignoreCase, max_count: maxCount, context, before, after }, signal });
+    return grep(this.#api, pattern, options);
   }
 
   /** Starts a run. An array is a command with its arguments, each taken as it is. Aborting the signal kills the run. */
   exec(source: string | readonly string[], options: ExecOptions = {}): Run {
-    return Run.exec(this.#api, typeof source === "string" ? source : source.map(quote).join(" "), options);
+    return exec(this.#api, typeof source === "string" ? source : source.map(quote).join(" "), options);
   }
 
   /** Joins a run by its id, with as much of its output as is kept. */
   attach(id: number): Run {
-    return new Run(this.#api, () => this.#api.lines("GET /runs/{id}", { id }));
+    return attach(this.#api, id);
   }
 
   /** The workspace's last runs, on all its trees, oldest first. */
@@ -200,18 +156,28 @@ export class Tree extends Files {
   }
 
   /** What the tree has changed since it was forked or last applied. */
-  async review({ patches, ...options }: ReviewOptions & { /** Gives each file its patch. */ patches?: boolean } = {}): Promise<Schema<"Review">> {
-    return this.#api.json("GET /review", { query: { ...reviewQuery(options), patches }, signal: options.signal });
+  review(options: ReviewOptions = {}): Promise<Schema<"Review">> {
+    return review(this.#api, options);
+  }
+
+  /** Counts those changes, and the conflicts that an apply would stop at. */
+  async reviewSummary(options: CompareOptions = {}): Promise<Schema<"ReviewSummary">> {
+    return this.#api.json("GET /review/summary", { query: comparison(options), signal: options.signal });
   }
 
   /** The same changes, as a patch for `git apply`. */
-  patch(options: ReviewOptions = {}): Readable {
-    return this.#api.stream("GET /review/patch", { query: reviewQuery(options), signal: options.signal });
+  patch(options: CompareOptions = {}): Readable {
+    return this.#api.stream("GET /review/patch", { query: comparison(options), signal: options.signal });
   }
 
-  /** Brings those changes into a branch, all or none. If conflicts stop it, the result has them, and `applied` is false. */
-  async apply({ dryRun, markers, prefer, replicated, ...options }: ApplyOptions = {}): Promise<Schema<"Applied">> {
-    return this.#api.json("POST /apply", { query: { ...reviewQuery(options), dry_run: dryRun, markers, prefer, replicated }, signal: options.signal });
+  /** The conflicts that an apply would stop at. */
+  async conflicts(options: Selection = {}): Promise<Schema<"ApplyConflict">[]> {
+    return this.#api.json("GET /review/conflicts", { query: selection(options), signal: options.signal });
+  }
+
+  /** Brings the changes into a branch, all or none. If conflicts stop it, the result has them, and `applied` is false. */
+  apply(options: ApplyOptions = {}): Promise<Schema<"Applied">> {
+    return apply(this.#api, options);
   }
 
   /** Deletes this branch, which `undo` brings back, or this snapshot. It never deletes a workspace. */
@@ -236,20 +202,6 @@ export class Tree extends Files {
   #sibling({ workspace }: Schema<"Made">): Tree {
     return new Tree(this.#api.transport, workspace);
   }
-}
-
-function optionalName(path?: Path): string | undefined {
-  return path === undefined ? undefined : nameOf(path);
-}
-
-/** An empty list must not come to mean all paths, as it would in a query. */
-function namesOf(paths?: readonly Path[]): string[] | undefined {
-  if (paths?.length === 0) throw badArgument("paths is empty: name some, or leave it out for all");
-  return paths?.map(nameOf);
-}
-
-function reviewQuery({ into, paths, all }: ReviewOptions): { into?: string; path?: string[]; all?: boolean } {
-  return { into: into?.toString(), path: namesOf(paths), all };
 }
 
 function quote(word: string): string {

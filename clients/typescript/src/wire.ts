@@ -556,6 +556,45 @@ export interface paths {
         /** The same, as a patch for git apply. */
         get: operations["reviewPatch"];
     };
+    "/v1/workspaces/{ws}/review/summary": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description NAME, NAME:BRANCH, NAME@SNAPSHOT or NAME:BRANCH@SNAPSHOT. */
+                ws: components["parameters"]["ws"];
+            };
+            cookie?: never;
+        };
+        /** Count those changes, and the conflicts that an apply would stop at. */
+        get: operations["reviewSummary"];
+    };
+    "/v1/workspaces/{ws}/review/conflicts": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description NAME, NAME:BRANCH, NAME@SNAPSHOT or NAME:BRANCH@SNAPSHOT. */
+                ws: components["parameters"]["ws"];
+            };
+            cookie?: never;
+        };
+        /** List the conflicts that an apply would stop at, and change nothing. */
+        get: operations["conflicts"];
+    };
+    "/v1/workspaces/{ws}/review/file": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description NAME, NAME:BRANCH, NAME@SNAPSHOT or NAME:BRANCH@SNAPSHOT. */
+                ws: components["parameters"]["ws"];
+            };
+            cookie?: never;
+        };
+        /** Read a changed file as it was, or as it is. */
+        get: operations["reviewFile"];
+    };
     "/v1/workspaces/{ws}/apply": {
         parameters: {
             query?: never;
@@ -1224,7 +1263,7 @@ export interface components {
             /** Format: int64 */
             rev: number;
             /** @description As the header ETag, with its quotes. */
-            etag?: string;
+            etag: string;
         };
         Replacement: {
             old_text: components["schemas"]["Text"];
@@ -1240,7 +1279,7 @@ export interface components {
         };
         Edited: {
             /** @description Of the version that the edit has made. */
-            etag?: string;
+            etag: string;
             /** @description Where the first change is. */
             line: number;
             diff: components["schemas"]["Text"];
@@ -1327,10 +1366,26 @@ export interface components {
         };
         Review: {
             into: components["schemas"]["Text"];
+            /** @description It differs whenever the changes may, whichever paths are selected. */
+            version: string;
+            /** @description Those of all pages. */
+            total_files: number;
+            /** @description The cursor of the next page, if there is one. */
+            next?: string;
             files: components["schemas"]["FileChange"][];
             commits: components["schemas"]["Commit"][];
             more_commits?: boolean;
             left_out: components["schemas"]["LeftOut"];
+        };
+        ReviewSummary: {
+            into: components["schemas"]["Text"];
+            version: string;
+            files: number;
+            added_lines: number;
+            removed_lines: number;
+            /** @description At most 100. */
+            commits: number;
+            conflicts: number;
         };
         FileChange: {
             /** @enum {string} */
@@ -1342,10 +1397,16 @@ export interface components {
             modified?: boolean;
             mode?: string;
             old_mode?: string;
+            /** Format: int64 */
+            size: number;
+            /** Format: int64 */
+            old_size: number;
             binary?: boolean;
             added_lines: number;
             removed_lines: number;
             patch?: components["schemas"]["Text"];
+            /** @description The patch was asked for, and is left out for its size. */
+            patch_omitted?: boolean;
         };
         Commit: {
             repository: components["schemas"]["Text"];
@@ -1365,6 +1426,14 @@ export interface components {
             /** @description The target is a folder of the host, to which settings are never applied. */
             guarded?: boolean;
         };
+        /** @description What may be too long for the query. It adds to the query's paths and choices. */
+        ApplyBody: {
+            paths?: components["schemas"]["Text"][];
+            /** @description The side that wins each conflict, by its id. */
+            choices?: {
+                [key: string]: "from" | "into";
+            };
+        };
         Applied: {
             /** @description False if conflicts stopped it, or it was a dry run. */
             applied: boolean;
@@ -1383,6 +1452,8 @@ export interface components {
             path: components["schemas"]["Text"];
         };
         ApplyConflict: {
+            /** @description It stands for the path, and for what both sides have there. */
+            id: string;
             path: components["schemas"]["Text"];
             /** @enum {string} */
             from: "added" | "changed" | "removed" | "renamed";
@@ -1861,6 +1932,12 @@ export interface components {
         paths: string[];
         /** @description Include what git ignores. */
         all: boolean;
+        /** @description Leave out what lies under the paths, so that each selects one file of a review. */
+        exact: boolean;
+        /** @description Another tree, named as ws is, in place of the base. It excludes into. */
+        against: string;
+        /** @description Only if the review still has this version. Otherwise 412. */
+        reviewVersion: string;
         run: number;
         /** @description Answer with one page, of at most this many items. */
         limit: number;
@@ -2232,7 +2309,14 @@ export interface operations {
     };
     mcp: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description A backend that exec may use. It may be repeated, and the first is the default. An empty one offers no exec. Without it, exec has the token's backends, or on the socket shell and js. */
+                backend?: string[];
+                /** @description Offer no tool that writes. */
+                read_only?: boolean;
+                /** @description The default shell of exec on a native backend. */
+                shell?: "sh" | "bash";
+            };
             header?: never;
             path: {
                 /** @description NAME, NAME:BRANCH, NAME@SNAPSHOT or NAME:BRANCH@SNAPSHOT. */
@@ -2450,7 +2534,7 @@ export interface operations {
                 name?: string;
                 /** @description As name, with {a,b} and ** too. With a slash it matches the whole path, from path or from the root. */
                 glob?: string;
-                type?: string;
+                type?: "file" | "dir" | "symlink" | "fifo" | "socket" | "char-device" | "block-device";
                 max_depth?: number;
                 /** @description Leave out .git, and what .gitignore files and .git/info/exclude match below path. */
                 gitignore?: boolean;
@@ -3307,10 +3391,22 @@ export interface operations {
                 into?: components["parameters"]["into"];
                 /** @description Only this, with what lies under it. It may repeat. */
                 path?: components["parameters"]["paths"];
+                /** @description Leave out what lies under the paths, so that each selects one file of a review. */
+                exact?: components["parameters"]["exact"];
                 /** @description Include what git ignores. */
                 all?: components["parameters"]["all"];
-                /** @description Give each file its patch, up to 32 MiB in all. */
+                /** @description Only if the review still has this version. Otherwise 412. */
+                version?: components["parameters"]["reviewVersion"];
+                /** @description Another tree, named as ws is, in place of the base. It excludes into. */
+                against?: components["parameters"]["against"];
+                /** @description Answer with one page, of at most this many items. */
+                limit?: components["parameters"]["limit"];
+                /** @description Go on after the page that gave this cursor. */
+                cursor?: components["parameters"]["cursor"];
+                /** @description Give each file its patch, up to 32 MiB in all, and in a page up to 1 MiB each. */
                 patches?: boolean;
+                /** @description Do not count lines, or say which files are binary. */
+                names_only?: boolean;
             };
             header?: never;
             path: {
@@ -3324,6 +3420,7 @@ export interface operations {
             /** @description Done. */
             200: {
                 headers: {
+                    "Durafs-Cursor": components["headers"]["Cursor"];
                     [name: string]: unknown;
                 };
                 content: {
@@ -3340,10 +3437,128 @@ export interface operations {
                 into?: components["parameters"]["into"];
                 /** @description Only this, with what lies under it. It may repeat. */
                 path?: components["parameters"]["paths"];
+                /** @description Leave out what lies under the paths, so that each selects one file of a review. */
+                exact?: components["parameters"]["exact"];
                 /** @description Include what git ignores. */
                 all?: components["parameters"]["all"];
+                /** @description Only if the review still has this version. Otherwise 412. */
+                version?: components["parameters"]["reviewVersion"];
+                /** @description Another tree, named as ws is, in place of the base. It excludes into. */
+                against?: components["parameters"]["against"];
                 /** @description Only name a binary file. */
                 brief?: boolean;
+            };
+            header?: never;
+            path: {
+                /** @description NAME, NAME:BRANCH, NAME@SNAPSHOT or NAME:BRANCH@SNAPSHOT. */
+                ws: components["parameters"]["ws"];
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Done. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/octet-stream": string;
+                };
+            };
+            default: components["responses"]["Error"];
+        };
+    };
+    reviewSummary: {
+        parameters: {
+            query?: {
+                /** @description The branch that the changes are for, named as ws is. The default is the one that the tree came from. */
+                into?: components["parameters"]["into"];
+                /** @description Only this, with what lies under it. It may repeat. */
+                path?: components["parameters"]["paths"];
+                /** @description Leave out what lies under the paths, so that each selects one file of a review. */
+                exact?: components["parameters"]["exact"];
+                /** @description Include what git ignores. */
+                all?: components["parameters"]["all"];
+                /** @description Only if the review still has this version. Otherwise 412. */
+                version?: components["parameters"]["reviewVersion"];
+                /** @description Another tree, named as ws is, in place of the base. It excludes into. */
+                against?: components["parameters"]["against"];
+            };
+            header?: never;
+            path: {
+                /** @description NAME, NAME:BRANCH, NAME@SNAPSHOT or NAME:BRANCH@SNAPSHOT. */
+                ws: components["parameters"]["ws"];
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Done. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ReviewSummary"];
+                };
+            };
+            default: components["responses"]["Error"];
+        };
+    };
+    conflicts: {
+        parameters: {
+            query?: {
+                /** @description The branch that the changes are for, named as ws is. The default is the one that the tree came from. */
+                into?: components["parameters"]["into"];
+                /** @description Only this, with what lies under it. It may repeat. */
+                path?: components["parameters"]["paths"];
+                /** @description Leave out what lies under the paths, so that each selects one file of a review. */
+                exact?: components["parameters"]["exact"];
+                /** @description Include what git ignores. */
+                all?: components["parameters"]["all"];
+                /** @description Only if the review still has this version. Otherwise 412. */
+                version?: components["parameters"]["reviewVersion"];
+            };
+            header?: never;
+            path: {
+                /** @description NAME, NAME:BRANCH, NAME@SNAPSHOT or NAME:BRANCH@SNAPSHOT. */
+                ws: components["parameters"]["ws"];
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Done. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ApplyConflict"][];
+                };
+            };
+            default: components["responses"]["Error"];
+        };
+    };
+    reviewFile: {
+        parameters: {
+            query: {
+                /** @description As the review has it, which for a renamed file is the new one. */
+                path: string;
+                side: "old" | "new";
+                /** @description The branch that the changes are for, named as ws is. The default is the one that the tree came from. */
+                into?: components["parameters"]["into"];
+                /** @description Include what git ignores. */
+                all?: components["parameters"]["all"];
+                /** @description Only if the review still has this version. Otherwise 412. */
+                version?: components["parameters"]["reviewVersion"];
+                /** @description Another tree, named as ws is, in place of the base. It excludes into. */
+                against?: components["parameters"]["against"];
+                /** @description Answer with the file's own media type. No script of a stored page runs. */
+                typed?: boolean;
+                /** @description Ask a browser to save the file under its name. */
+                download?: boolean;
             };
             header?: never;
             path: {
@@ -3375,14 +3590,20 @@ export interface operations {
                 into?: components["parameters"]["into"];
                 /** @description Only this, with what lies under it. It may repeat. */
                 path?: components["parameters"]["paths"];
+                /** @description Leave out what lies under the paths, so that each selects one file of a review. */
+                exact?: components["parameters"]["exact"];
                 /** @description Include what git ignores. */
                 all?: components["parameters"]["all"];
+                /** @description Only if the review still has this version. Otherwise 412. */
+                version?: components["parameters"]["reviewVersion"];
                 /** @description Change nothing. */
                 dry_run?: boolean;
                 /** @description Apply with both sides of each conflict. */
                 markers?: boolean;
                 /** @description The side that wins the lines in conflict. */
                 prefer?: "from" | "into";
+                /** @description ID=from or ID=into: the side that wins one conflict. It may repeat. */
+                choice?: string[];
             };
             header?: never;
             path: {
@@ -3391,7 +3612,11 @@ export interface operations {
             };
             cookie?: never;
         };
-        requestBody?: never;
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["ApplyBody"];
+            };
+        };
         responses: {
             /** @description Done. */
             200: {

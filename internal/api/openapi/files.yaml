@@ -80,7 +80,7 @@ paths:
         - {name: path, in: query, schema: {type: string}, description: "The default is the root."}
         - {name: name, in: query, schema: {type: string}, description: "A pattern for the last name, with *, ? and [...]."}
         - {name: glob, in: query, schema: {type: string}, description: "As name, with {a,b} and ** too. With a slash it matches the whole path, from path or from the root."}
-        - {name: type, in: query, schema: {type: string}}
+        - {name: type, in: query, schema: {type: string, enum: [file, dir, symlink, fifo, socket, char-device, block-device]}}
         - {name: max_depth, in: query, schema: {type: integer}}
         - {name: gitignore, in: query, schema: {type: boolean}, description: "Leave out .git, and what .gitignore files and .git/info/exclude match below path."}
         - {$ref: "#/components/parameters/limit"}
@@ -365,7 +365,7 @@ components:
         problems: {type: array, items: {$ref: "#/components/schemas/Problem"}}
     Info:
       type: object
-      required: [path, name, type, mode, size, used, inode, links, uid, gid, atime, mtime, ctime, btime, rev]
+      required: [path, name, type, mode, size, used, inode, links, uid, gid, atime, mtime, ctime, btime, rev, etag]
       properties:
         path: {$ref: "#/components/schemas/Text"}
         name: {$ref: "#/components/schemas/Text"}
@@ -404,7 +404,7 @@ components:
               replace_all: {type: boolean}
     Edited:
       type: object
-      required: [line, diff]
+      required: [etag, line, diff]
       properties:
         etag: {type: string, description: "Of the version that the edit has made."}
         line: {type: integer, description: "Where the first change is."}
