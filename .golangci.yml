@@ -199,6 +199,18 @@ linters:
             - {pkg: github.com/durafs/durafs/internal/daemon, desc: it is built on mcp}
             - {pkg: github.com/durafs/durafs/internal/doctor, desc: it is built on mcp}
             - {pkg: github.com/durafs/durafs/internal/cli, desc: it is built on mcp}
+        ui:
+          files: ["**/internal/ui/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/durafs/durafs/client
+            - github.com/durafs/durafs/internal/api$
+            - github.com/durafs/durafs/internal/api/transport
+            - github.com/durafs/durafs/internal/bom
+            - github.com/durafs/durafs/internal/rawtext
+            - github.com/durafs/durafs/internal/ui
+          deny:
+            - {pkg: github.com/durafs/durafs, desc: the page reaches a workspace only through a client}
         # The daemon's parts, in order. Each imports only earlier ones, and none imports the daemon.
         daemon-places:
           files: ["**/internal/daemon/places/**", "!$test"]

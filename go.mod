@@ -46,6 +46,9 @@ require github.com/felixge/httpsnoop v1.1.0
 
 require (
 	filippo.io/age v1.3.2
+	github.com/alecthomas/chroma/v2 v2.27.0
+	github.com/bluekeyes/go-gitdiff v0.9.0
+	github.com/pkg/browser v0.0.0-20240102092130-5ac0b6a4141c
 	github.com/rs/cors v1.11.1
 )
 

@@ -104,7 +104,7 @@ conflicts. 'durafs run' and 'durafs exec' pass on the status of what they ran.`,
 		title    string
 		commands []*cobra.Command
 	}{
-		{"Agents", []*cobra.Command{a.runCommand(), a.branchesCommand(), a.reviewCommand(), a.applyCommand(), a.undoCommand(), a.redoCommand(), a.discardCommand(), a.mcpCommand()}},
+		{"Agents", []*cobra.Command{a.runCommand(), a.branchesCommand(), a.reviewCommand(), a.applyCommand(), a.undoCommand(), a.redoCommand(), a.discardCommand(), a.uiCommand(), a.mcpCommand()}},
 		{"Files", []*cobra.Command{a.mountCommand(), a.unmountCommand(), a.nfsCommand(), a.fsCommand(), a.importCommand(), a.exportCommand(), a.bucketCommand(), a.shareCommand()}},
 		{"Sandboxes", []*cobra.Command{a.mirrorCommand(), a.syncCommand()}},
 		{"History", []*cobra.Command{a.snapshotCommand(), a.forkCommand(), a.logCommand(), a.checkpointsCommand(), a.diffCommand(), a.restoreCommand(), a.mergeCommand(), a.undeleteCommand()}},
