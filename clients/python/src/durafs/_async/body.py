@@ -1,0 +1,57 @@
+"""The body of an upload."""
+
+import io
+import typing
+from collections.abc import AsyncGenerator
+from typing import IO
+
+from . import runtime
+
+_PIECE = 256 << 10
+
+
+class AsyncBody:
+    """Bytes, a binary file from its position on, or an iterable of bytes."""
+
+    def __init__(self, source: runtime.Source) -> None:
+        if isinstance(source, str | io.TextIOBase):
+            raise TypeError("this takes bytes, a binary file or an iterable of bytes, and not text or a file's name")
+        self._source = source
+        self._file: IO[bytes] | None = None
+        self.small: bytes | None = None
+        """All of it, if it goes in one write."""
+        if isinstance(source, bytes) and len(source) <= _PIECE:
+            self.small = source
+        elif isinstance(source, bytes | bytearray | memoryview):
+            self._file = io.BytesIO(source)
+        elif hasattr(source, "readable"):
+            self._file = typing.cast(IO[bytes], source)
+        self._start = self._file.tell() if self._file is not None and self._file.seekable() else None
+        self._begun = False
+        self.sent = len(self.small or b"")
+
+    def rewind(self) -> bool:
+        """Goes back to the start, and says whether it could."""
+        if self._file is None or self._start is None:
+            return not self._begun
+        self._file.seek(self._start)
+        return True
+
+    async def pieces(self) -> AsyncGenerator[bytes, None]:
+        self._begun, self.sent = True, 0
+        async for piece in self._pieces():
+            data = piece if isinstance(piece, bytes) else bytes(memoryview(piece))
+            # httpcore copies what is left of a piece after each write, so none may be long.
+            for start in range(0, len(data), _PIECE):
+                yield data[start : start + _PIECE]
+            self.sent += len(data)
+
+    async def _pieces(self) -> AsyncGenerator[bytes, None]:
+        if self._file is None:
+            async for piece in runtime.iterate(typing.cast(typing.Any, self._source)):
+                yield piece
+            return
+        # read1 gives what a pipe has, without waiting for more.
+        read = self._file.read1 if isinstance(self._file, io.BufferedReader) else self._file.read
+        while (piece := await runtime.blocking(read, _PIECE)) != b"":
+            yield piece

@@ -1,0 +1,288 @@
+"""A path in a tree: the methods that read content or change something."""
+
+import errno
+import io
+import os
+from collections.abc import AsyncGenerator
+from contextlib import aclosing, suppress
+from dataclasses import replace
+from datetime import UTC, datetime
+from typing import Any, Literal, Self, overload
+
+from .. import _request, types
+from .._errors import ChangedError, os_error
+from .._modes import Mode, ReadText, WriteBinary, WriteText, parse_mode
+from .._pure import PathLike, as_text, refuse_local
+from .._request import Query, Request, json_body
+from .._wire import write_text
+from . import runtime
+from .body import AsyncBody
+from .download import AsyncDownload
+from .files import AsyncBinaryReader, AsyncBinaryWriter, AsyncTextReader, AsyncTextWriter
+from .node import AsyncNode
+
+_UMASK = 0o022
+_PIECE = 256 << 10
+
+
+class AsyncPath(AsyncNode):
+    """A path in a tree, with the methods of pathlib.Path. `workspace / "name"` gives one.
+
+    A change is on disk when its method returns. A write is one step, and makes the missing folders above its file.
+    """
+
+    def _change(self, method: str, route: str, query: Query | None = None, to: str | None = None) -> Request:
+        tree, path = self._in, self.as_posix()
+        options = {"to": to, "checkpoint": tree.checkpoint, "replicated": tree.replicated or None}
+        return Request(method, tree.route + route, {"path": path, **options, **(query or {})}, {}, None, path, to)
+
+    def _target(self, target: PathLike) -> "AsyncPath":
+        """A string starts at the tree's root, as it does at the working folder for pathlib."""
+        refuse_local(target)
+        if isinstance(target, AsyncPath):
+            return target
+        if not isinstance(target, str | os.PathLike):
+            raise TypeError(f"{target!r} is not a path of this kind of client")
+        return self / "/" / target
+
+    def _in_same_tree(self, target: PathLike) -> Self:
+        other = self._target(target)
+        if other._tree != self._tree or other._transport is not self._transport:
+            raise os_error(errno.EXDEV, str(self), str(other))
+        return self / other
+
+    async def read_bytes(self, *, offset: int = 0, length: int | None = None, if_match: str | None = None) -> bytes:
+        request = self._read("/file", {"offset": offset or None, "length": length})
+        request.headers = _request.if_match(if_match)
+        return (await self._transport.send(request)).content
+
+    async def read_text(
+        self, encoding: str | None = None, errors: str | None = None, newline: str | None = None
+    ) -> str:
+        mode = parse_mode("r", encoding, errors, newline)
+        return mode.wrap(io.BytesIO(await self.read_bytes())).read()
+
+    async def write_bytes(self, data: runtime.Source, *, if_match: str | None = None) -> int:
+        """Also takes a binary file or an iterable of bytes, and streams it. If that fails, the old content stays."""
+        return await self._write("w", data, if_match)
+
+    async def write_text(
+        self,
+        data: str,
+        encoding: str | None = None,
+        errors: str | None = None,
+        newline: str | None = None,
+        *,
+        if_match: str | None = None,
+    ) -> int:
+        buffer = io.BytesIO()
+        text = parse_mode("w", encoding, errors, newline).wrap(buffer)
+        text.write(data)
+        await self._write("w", buffer.getvalue(), if_match)
+        return len(data)
+
+    async def _write(self, action: str, data: runtime.Source, if_match: str | None, query: Query | None = None) -> int:
+        request = self._change("POST", "/append") if action == "a" else self._change("PUT", "/file", query)
+        request.headers = _request.if_match(if_match) | ({"If-None-Match": "*"} if action == "x" else {})
+        body = AsyncBody(data)
+        try:
+            await self._transport.send(request, body)
+        except ChangedError:
+            if action == "x":
+                raise os_error(errno.EEXIST, self.as_posix()) from None
+            raise
+        return body.sent
+
+    @overload
+    def open(
+        self,
+        mode: ReadText = "r",
+        *,
+        encoding: str | None = None,
+        errors: str | None = None,
+        newline: str | None = None,
+    ) -> runtime.Opening[AsyncTextReader]: ...
+    @overload
+    def open(self, mode: Literal["rb"]) -> runtime.Opening[AsyncBinaryReader]: ...
+    @overload
+    def open(
+        self,
+        mode: WriteText,
+        *,
+        encoding: str | None = None,
+        errors: str | None = None,
+        newline: str | None = None,
+        if_match: str | None = None,
+    ) -> runtime.Opening[AsyncTextWriter]: ...
+    @overload
+    def open(self, mode: WriteBinary, *, if_match: str | None = None) -> runtime.Opening[AsyncBinaryWriter]: ...
+    def open(
+        self,
+        mode: str = "r",
+        *,
+        encoding: str | None = None,
+        errors: str | None = None,
+        newline: str | None = None,
+        if_match: str | None = None,
+    ) -> Any:
+        """Opens the file. What is written arrives in one step at close, and not at all if a `with` block raises."""
+        return runtime.Opening(self._open(parse_mode(mode, encoding, errors, newline), if_match))
+
+    async def _open(self, mode: Mode, if_match: str | None) -> Any:
+        if mode.action == "r":
+            download = AsyncDownload(self._transport, replace(self._read("/file"), headers=_request.if_match(if_match)))
+            await download.open()
+            return AsyncBinaryReader(download) if mode.binary else AsyncTextReader(download, mode)
+
+        async def commit(content: runtime.Source) -> None:
+            await self._write(mode.action, content, if_match)
+
+        name, start = self.as_posix(), await self._prepare_write(mode.action)
+        return AsyncBinaryWriter(name, commit, start) if mode.binary else AsyncTextWriter(name, commit, start, mode)
+
+    async def _prepare_write(self, action: str) -> int:
+        """Refuses now what close would refuse, and returns the position at which writing starts."""
+        try:
+            info = await self.describe(follow_symlinks=action != "x")
+        except FileNotFoundError:
+            return 0
+        if action == "x" or info.type == "dir":
+            raise os_error(errno.EEXIST if action == "x" else errno.EISDIR, self.as_posix())
+        return info.size if action == "a" else 0
+
+    async def edit(self, old: str, new: str, *, replace_all: bool = False, if_match: str | None = None) -> types.Edited:
+        """Replaces the one occurrence of some text, in one step."""
+        content = json_body(old_text=write_text(old), new_text=write_text(new), replace_all=replace_all)
+        request = replace(self._change("POST", "/edit"), content=content, headers=_request.if_match(if_match))
+        return await self._transport.one(types.Edited, request)
+
+    async def touch(self, mode: int = 0o666, exist_ok: bool = True) -> None:
+        if exist_ok:
+            with suppress(FileNotFoundError):
+                return await self.utime()
+        else:
+            await self._prepare_write("x")
+        try:
+            await self._write("x", b"", None, {"mode": f"{mode & ~_UMASK:o}"})
+        except FileExistsError:
+            if not exist_ok:
+                raise
+        return None
+
+    async def utime(self, times: tuple[float, float] | None = None) -> None:
+        """Sets the times of access and of modification, as os.utime does."""
+        atime, mtime = [datetime.fromtimestamp(time, UTC).isoformat() for time in times] if times else (None, None)
+        await self._transport.send(self._change("POST", "/times", {"atime": atime, "mtime": mtime}))
+
+    async def chmod(self, mode: int) -> None:
+        await self._transport.send(self._change("POST", "/chmod", {"mode": f"{mode & 0o7777:o}"}))
+
+    async def mkdir(self, mode: int = 0o777, parents: bool = False, exist_ok: bool = False) -> None:
+        try:
+            await self._transport.send(self._change("POST", "/mkdir", {"umask": f"{~mode & 0o777 | _UMASK:o}"}))
+        except FileNotFoundError:
+            if not parents or self.parent == self:
+                raise
+            await self.parent.mkdir(parents=True, exist_ok=True)
+            await self.mkdir(mode, exist_ok=exist_ok)
+        except FileExistsError:
+            if not exist_ok or not await self.is_dir():
+                raise
+
+    async def unlink(self, missing_ok: bool = False) -> None:
+        try:
+            # The daemon would remove an empty folder too.
+            if (await self.describe(follow_symlinks=False)).type == "dir":
+                raise os_error(errno.EISDIR, self.as_posix())
+            await self._transport.send(self._change("DELETE", "/file"))
+        except FileNotFoundError:
+            if not missing_ok:
+                raise
+
+    async def rmdir(self) -> None:
+        # With the slash, the daemon removes nothing but a folder.
+        await self._transport.send(self._change("DELETE", "/file", {"path": self.as_posix() + "/"}))
+
+    async def rmtree(self) -> None:
+        """Removes a folder with all that it holds, as shutil.rmtree does."""
+        await self._transport.send(self._change("DELETE", "/file", {"path": self.as_posix() + "/", "recursive": True}))
+
+    async def rename(self, target: PathLike) -> Self:
+        """Renames as POSIX does, and so replaces a file or an empty folder."""
+        to = self._in_same_tree(target)
+        if await to.is_dir():
+            await self._rename_over_folder(to)
+        else:
+            await self._transport.send(self._change("POST", "/mv", to=to.as_posix()))
+        return to
+
+    async def _rename_over_folder(self, to: Self) -> None:
+        """The daemon would move into a folder, or a symlink to one. So that is removed first, where POSIX allows."""
+        source, old = await self.describe(follow_symlinks=False), await to.describe(follow_symlinks=False)
+        if source.inode == old.inode:
+            return
+        # Once the old one has gone, a path that led through it leads nowhere.
+        here, there = await self.parent.resolve() / self.name, await to.parent.resolve() / to.name
+        for refused, number in (
+            (there.is_relative_to(here), errno.EINVAL),
+            (here.is_relative_to(there), errno.ENOTEMPTY),
+            (source.type == "dir" and old.type != "dir", errno.ENOTDIR),
+            (source.type != "dir" and old.type == "dir", errno.EISDIR),
+        ):
+            if refused:
+                raise os_error(number, self.as_posix(), to.as_posix())
+        removal, move = there._change("DELETE", "/file"), here._change("POST", "/mv", to=there.as_posix())
+        removal.headers = _request.if_match(old.etag)
+        for request in (removal, move):
+            await self._transport.send(replace(request, filename=self.as_posix(), filename2=to.as_posix()))
+
+    async def replace(self, target: PathLike) -> Self:
+        return await self.rename(target)
+
+    async def symlink_to(self, target: PathLike, target_is_directory: bool = False) -> None:
+        await self._transport.send(self._change("POST", "/symlink", {"target": as_text(target)}))
+
+    async def hardlink_to(self, target: PathLike) -> None:
+        await self._transport.send(self._in_same_tree(target)._change("POST", "/link", to=self.as_posix()))
+
+    async def copy(self, target: PathLike) -> "AsyncPath":
+        """Copies a file or a folder to a new path. Within a workspace that is one step, and no content is sent."""
+        to = self._target(target)
+        is_folder = (await self.describe()).type == "dir"
+        if await to.is_dir():  # The daemon would copy into it.
+            raise os_error(errno.EEXIST if is_folder else errno.EISDIR, self.as_posix(), to.as_posix())
+        if self._in.shares_workspace(to._in):
+            query = {"path": self.as_posix(), "from": self._tree}
+            request = replace(to._change("POST", "/copy", query, to.as_posix()), filename=self.as_posix())
+            await to._transport.send(request)
+        elif is_folder:
+            await to.import_tar(self.export_tar())
+        else:
+            await to.write_bytes(self._content())
+        return to
+
+    async def copy_into(self, folder: PathLike) -> "AsyncPath":
+        return await self.copy(self._target(folder) / self.name)
+
+    async def _content(self) -> AsyncGenerator[bytes, None]:
+        async with self.open("rb") as file:
+            while piece := await file.read(_PIECE):
+                yield piece
+
+    async def import_tar(self, archive: runtime.Source, *, delete: bool = False) -> types.Imported:
+        """Merges a tar file into this folder. With `delete`, it then removes what the archive lacks."""
+        request = self._change("POST", "/import", {"delete": delete or None})
+        request.headers = {"Content-Type": "application/x-tar"}
+        imported = await self._transport.one(types.Imported, request, AsyncBody(archive))
+        if imported.failed:
+            problems = "; ".join(f"{p.path}: {p.detail}" for p in imported.problems if not p.warning)
+            raise OSError(errno.EIO, f"{imported.failed} entries were not imported: {problems}", self.as_posix())
+        return imported
+
+    async def export_tar(self, format: Literal["tar", "tar.gz", "zip"] = "tar") -> AsyncGenerator[bytes, None]:
+        """Gives this folder as an archive, piece by piece."""
+        request = self._read("/export", {"format": format})
+        response = await self._transport.send(request, stream=True)
+        async with aclosing(self._transport.pieces(request, response)) as pieces:
+            async for piece in pieces:
+                yield piece

@@ -1,0 +1,206 @@
+"""A tree of a workspace: search, runs and history."""
+
+import subprocess
+from collections.abc import AsyncGenerator, Iterable
+from dataclasses import replace
+from datetime import timedelta
+from pathlib import PurePosixPath
+from typing import Literal, Self, Unpack
+
+from .. import types
+from .._pure import PathLike, selection
+from .._request import Query, Request, names
+from .._runs import Command, CompletedRun, RunOptions
+from .._wire import read_text
+from . import run, runtime
+from .path import AsyncPath
+from .run import AsyncRun, Stdin
+from .tree import AsyncTree
+
+Paths = PathLike | Iterable[PathLike] | None
+Side = Literal["from", "into"]
+
+_MATCHES_IN_PAGE = 1000
+
+
+class AsyncWorkspace:
+    """The files of one branch or snapshot. `workspace / "name"` is a path in it."""
+
+    def __init__(self, tree: AsyncTree) -> None:
+        self._tree = tree
+        self._transport = tree.transport
+        self.name = tree.name
+        """NAME, NAME:BRANCH, NAME@SNAPSHOT or NAME:BRANCH@SNAPSHOT."""
+        self.root = AsyncPath(tree, PurePosixPath("/"))
+
+    def __truediv__(self, path: PathLike) -> AsyncPath:
+        return self.root / path
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} {self.name!r}>"
+
+    def using(self, *, checkpoint: str | None = None, replicated: bool = False) -> Self:
+        """Returns the same tree, with other rules for its changes.
+
+        With `checkpoint`, each change to a file first takes one with that cause, so that `undo` can take it back. With
+        `replicated`, a change returns only when the replica's bucket has it.
+        """
+        return type(self)(replace(self._tree, checkpoint=checkpoint, replicated=replicated))
+
+    async def describe(self) -> types.WorkspaceStatus:
+        return await self._transport.one(types.WorkspaceStatus, self._tree.read(""))
+
+    def find(
+        self,
+        glob: str | None = None,
+        *,
+        path: PathLike = "/",
+        type: str | None = None,
+        max_depth: int | None = None,
+        gitignore: bool = False,
+    ) -> AsyncGenerator[types.Info, None]:
+        """Describes what lies under a folder. A `glob` without a slash matches the last name."""
+        query: Query = {"glob": glob, "type": type, "max_depth": max_depth, "gitignore": gitignore}
+        return self._transport.paged(types.Info, self._search("/find", path, query))
+
+    def grep(
+        self,
+        pattern: str,
+        *,
+        path: PathLike = "/",
+        glob: str | None = None,
+        type: str | Iterable[str] | None = None,
+        fixed: bool = False,
+        ignore_case: bool = False,
+        gitignore: bool = False,
+        max_count: int | None = None,
+        before: int | None = None,
+        after: int | None = None,
+    ) -> AsyncGenerator[types.Match, None]:
+        """Gives the lines that match an RE2 pattern. A file that cannot be read gives a match with `error`."""
+        files: Query = {"glob": glob, "type": names(type), "gitignore": gitignore}
+        lines: Query = {"fixed": fixed, "ignore_case": ignore_case, "max_count": max_count}
+        query: Query = {"pattern": pattern, **files, **lines, "before": before, "after": after}
+        return self._transport.paged(types.Match, self._search("/grep", path, query), _MATCHES_IN_PAGE)
+
+    def _search(self, route: str, path: PathLike, query: Query) -> Request:
+        top = (self / path).as_posix()
+        return replace(self._tree.read(route, {"path": top, **query}), filename=top)
+
+    async def changes(self, since: int = 0, epoch: str | None = None) -> list[types.Change]:
+        """Lists the paths that have changed. The last item has the `rev` and `epoch` for the next call."""
+        return await self._transport.whole(types.Change, self._tree.read("/changes", {"since": since, "epoch": epoch}))
+
+    async def exec(
+        self, command: Command, *, stdin: Stdin = None, check: bool = False, **options: Unpack[RunOptions]
+    ) -> CompletedRun:
+        """Runs code to its end, as subprocess.run does. If the caller is interrupted, the run is killed."""
+        async with self.start(command, stdin=stdin, **options) as started:
+            result = await started.wait()
+        if result.record.state == "timed_out" and (limit := options.get("timeout")):
+            seconds = limit.total_seconds() if isinstance(limit, timedelta) else limit
+            raise subprocess.TimeoutExpired(command, seconds, result.stdout_bytes, result.stderr_bytes)
+        if check:
+            result.check_returncode()
+        return result
+
+    def start(
+        self, command: Command, *, stdin: Stdin = None, **options: Unpack[RunOptions]
+    ) -> runtime.Opening[AsyncRun]:
+        """Starts a run, and returns as soon as it has begun."""
+        return runtime.Opening(run.start(self._tree, command, stdin, options))
+
+    def attach(self, run_id: int, *, offset: int = 0) -> runtime.Opening[AsyncRun]:
+        """Joins a run, after `offset` bytes of its output. Leaving a `with` block neither waits for it nor kills it."""
+        return runtime.Opening(run.attach(self._tree, run_id, offset))
+
+    async def runs(self) -> list[types.Run]:
+        return await self._transport.whole(types.Run, self._tree.read("/runs"))
+
+    async def fork(self, name: str) -> Self:
+        """Starts a branch from this tree, and returns it."""
+        return await self._make("/fork", {"name": name})
+
+    async def snapshot(self, name: str) -> Self:
+        """Keeps this tree as it is now, and returns the snapshot."""
+        return await self._make("/snapshot", {"name": name})
+
+    async def _make(self, route: str, query: Query) -> Self:
+        made = (await self._transport.send(self._tree.change(route, query))).json()
+        return type(self)(replace(self._tree, name=read_text(made["workspace"])))
+
+    async def discard(self) -> None:
+        """Deletes this branch or snapshot. `undo` brings a branch back."""
+        if self._tree.is_workspace:
+            raise ValueError(f"{self.name} is a whole workspace: use the client's delete() for that")
+        await self._transport.send(Request("DELETE", self._tree.route))
+
+    async def review(
+        self,
+        *,
+        into: "AsyncWorkspace | str | None" = None,
+        paths: Paths = None,
+        all: bool = False,
+        patches: bool = False,
+    ) -> types.Review:
+        """Lists what this tree has changed since it was forked or last applied. `all` includes what git ignores."""
+        query = {**_scope(into, paths, all), "patches": patches}
+        return await self._transport.one(types.Review, self._tree.read("/review", query))
+
+    async def patch(
+        self, *, into: "AsyncWorkspace | str | None" = None, paths: Paths = None, all: bool = False
+    ) -> bytes:
+        """Returns the same changes as a patch for `git apply`."""
+        return (await self._transport.send(self._tree.read("/review/patch", _scope(into, paths, all)))).content
+
+    async def apply(
+        self,
+        *,
+        into: "AsyncWorkspace | str | None" = None,
+        paths: Paths = None,
+        all: bool = False,
+        dry_run: bool = False,
+        markers: bool = False,
+        prefer: Side | None = None,
+    ) -> types.Applied:
+        """Brings those changes into a branch, all or none. If conflicts stop it, `applied` is false in the result."""
+        query = {**_scope(into, paths, all), "dry_run": dry_run, "markers": markers, "prefer": prefer}
+        return await self._transport.one(types.Applied, self._tree.change("/apply", query))
+
+    async def merge(self, other: "AsyncWorkspace | str", *, prefer: Side | None = None) -> types.Merged:
+        """Brings another tree's changes into this branch, by whole files."""
+        query = {"from": _name(other), "prefer": prefer}
+        return await self._transport.one(types.Merged, self._tree.change("/merge", query))
+
+    async def diff(self, other: "AsyncWorkspace | str") -> list[types.Difference]:
+        return await self._transport.whole(types.Difference, self._tree.read("/diff", {"to": _name(other)}))
+
+    async def undo(self, *, paths: Paths = None) -> types.Reverted:
+        """Takes this branch, or some of its paths, back to its last checkpoint."""
+        return await self._transport.one(types.Reverted, self._tree.change("/undo", {"path": selection(paths)}))
+
+    async def redo(self) -> types.Reverted:
+        return await self._transport.one(types.Reverted, self._tree.change("/redo"))
+
+    async def restore(self, snapshot: str, *, paths: Paths = None) -> None:
+        """Makes this branch, or some of its paths, hold what a snapshot or a checkpoint does. `undo` takes it back."""
+        route = "/restore" if paths is None else "/restore/paths"
+        await self._transport.send(self._tree.change(route, {"snapshot": snapshot, "path": selection(paths)}))
+
+    async def checkpoints(self) -> list[types.Checkpoint]:
+        return await self._transport.whole(types.Checkpoint, self._tree.read("/checkpoints"))
+
+    async def branches(self) -> list[types.Branch]:
+        return await self._transport.whole(types.Branch, self._tree.read("/branches"))
+
+    async def log(self) -> list[types.LogEntry]:
+        """Lists the workspace's branches and snapshots."""
+        return await self._transport.whole(types.LogEntry, self._tree.read("/log"))
+
+
+def _name(tree: AsyncWorkspace | str) -> str:
+    return tree if isinstance(tree, str) else tree.name
+
+
+def _scope(into: AsyncWorkspace | str | None, paths: Paths, ignored_too: bool) -> Query:
+    return {"into": None if into is None else _name(into), "path": selection(paths), "all": ignored_too}

@@ -1,0 +1,203 @@
+# Generated from _async/workspace.py by tools/generate.py: do not edit.
+"""A tree of a workspace: search, runs and history."""
+
+import subprocess
+from collections.abc import Generator, Iterable
+from dataclasses import replace
+from datetime import timedelta
+from pathlib import PurePosixPath
+from typing import Literal, Self, Unpack
+
+from .. import types
+from .._pure import PathLike, selection
+from .._request import Query, Request, names
+from .._runs import Command, CompletedRun, RunOptions
+from .._wire import read_text
+from . import run
+from .path import Path
+from .run import Run, Stdin
+from .tree import Tree
+
+Paths = PathLike | Iterable[PathLike] | None
+Side = Literal["from", "into"]
+
+_MATCHES_IN_PAGE = 1000
+
+
+class Workspace:
+    """The files of one branch or snapshot. `workspace / "name"` is a path in it."""
+
+    def __init__(self, tree: Tree) -> None:
+        self._tree = tree
+        self._transport = tree.transport
+        self.name = tree.name
+        """NAME, NAME:BRANCH, NAME@SNAPSHOT or NAME:BRANCH@SNAPSHOT."""
+        self.root = Path(tree, PurePosixPath("/"))
+
+    def __truediv__(self, path: PathLike) -> Path:
+        return self.root / path
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} {self.name!r}>"
+
+    def using(self, *, checkpoint: str | None = None, replicated: bool = False) -> Self:
+        """Returns the same tree, with other rules for its changes.
+
+        With `checkpoint`, each change to a file first takes one with that cause, so that `undo` can take it back. With
+        `replicated`, a change returns only when the replica's bucket has it.
+        """
+        return type(self)(replace(self._tree, checkpoint=checkpoint, replicated=replicated))
+
+    def describe(self) -> types.WorkspaceStatus:
+        return self._transport.one(types.WorkspaceStatus, self._tree.read(""))
+
+    def find(
+        self,
+        glob: str | None = None,
+        *,
+        path: PathLike = "/",
+        type: str | None = None,
+        max_depth: int | None = None,
+        gitignore: bool = False,
+    ) -> Generator[types.Info, None]:
+        """Describes what lies under a folder. A `glob` without a slash matches the last name."""
+        query: Query = {"glob": glob, "type": type, "max_depth": max_depth, "gitignore": gitignore}
+        return self._transport.paged(types.Info, self._search("/find", path, query))
+
+    def grep(
+        self,
+        pattern: str,
+        *,
+        path: PathLike = "/",
+        glob: str | None = None,
+        type: str | Iterable[str] | None = None,
+        fixed: bool = False,
+        ignore_case: bool = False,
+        gitignore: bool = False,
+        max_count: int | None = None,
+        before: int | None = None,
+        after: int | None = None,
+    ) -> Generator[types.Match, None]:
+        """Gives the lines that match an RE2 pattern. A file that cannot be read gives a match with `error`."""
+        files: Query = {"glob": glob, "type": names(type), "gitignore": gitignore}
+        lines: Query = {"fixed": fixed, "ignore_case": ignore_case, "max_count": max_count}
+        query: Query = {"pattern": pattern, **files, **lines, "before": before, "after": after}
+        return self._transport.paged(types.Match, self._search("/grep", path, query), _MATCHES_IN_PAGE)
+
+    def _search(self, route: str, path: PathLike, query: Query) -> Request:
+        top = (self / path).as_posix()
+        return replace(self._tree.read(route, {"path": top, **query}), filename=top)
+
+    def changes(self, since: int = 0, epoch: str | None = None) -> list[types.Change]:
+        """Lists the paths that have changed. The last item has the `rev` and `epoch` for the next call."""
+        return self._transport.whole(types.Change, self._tree.read("/changes", {"since": since, "epoch": epoch}))
+
+    def exec(
+        self, command: Command, *, stdin: Stdin = None, check: bool = False, **options: Unpack[RunOptions]
+    ) -> CompletedRun:
+        """Runs code to its end, as subprocess.run does. If the caller is interrupted, the run is killed."""
+        with self.start(command, stdin=stdin, **options) as started:
+            result = started.wait()
+        if result.record.state == "timed_out" and (limit := options.get("timeout")):
+            seconds = limit.total_seconds() if isinstance(limit, timedelta) else limit
+            raise subprocess.TimeoutExpired(command, seconds, result.stdout_bytes, result.stderr_bytes)
+        if check:
+            result.check_returncode()
+        return result
+
+    def start(self, command: Command, *, stdin: Stdin = None, **options: Unpack[RunOptions]) -> Run:
+        """Starts a run, and returns as soon as it has begun."""
+        return run.start(self._tree, command, stdin, options)
+
+    def attach(self, run_id: int, *, offset: int = 0) -> Run:
+        """Joins a run, after `offset` bytes of its output. Leaving a `with` block neither waits for it nor kills it."""
+        return run.attach(self._tree, run_id, offset)
+
+    def runs(self) -> list[types.Run]:
+        return self._transport.whole(types.Run, self._tree.read("/runs"))
+
+    def fork(self, name: str) -> Self:
+        """Starts a branch from this tree, and returns it."""
+        return self._make("/fork", {"name": name})
+
+    def snapshot(self, name: str) -> Self:
+        """Keeps this tree as it is now, and returns the snapshot."""
+        return self._make("/snapshot", {"name": name})
+
+    def _make(self, route: str, query: Query) -> Self:
+        made = (self._transport.send(self._tree.change(route, query))).json()
+        return type(self)(replace(self._tree, name=read_text(made["workspace"])))
+
+    def discard(self) -> None:
+        """Deletes this branch or snapshot. `undo` brings a branch back."""
+        if self._tree.is_workspace:
+            raise ValueError(f"{self.name} is a whole workspace: use the client's delete() for that")
+        self._transport.send(Request("DELETE", self._tree.route))
+
+    def review(
+        self,
+        *,
+        into: "Workspace | str | None" = None,
+        paths: Paths = None,
+        all: bool = False,
+        patches: bool = False,
+    ) -> types.Review:
+        """Lists what this tree has changed since it was forked or last applied. `all` includes what git ignores."""
+        query = {**_scope(into, paths, all), "patches": patches}
+        return self._transport.one(types.Review, self._tree.read("/review", query))
+
+    def patch(self, *, into: "Workspace | str | None" = None, paths: Paths = None, all: bool = False) -> bytes:
+        """Returns the same changes as a patch for `git apply`."""
+        return (self._transport.send(self._tree.read("/review/patch", _scope(into, paths, all)))).content
+
+    def apply(
+        self,
+        *,
+        into: "Workspace | str | None" = None,
+        paths: Paths = None,
+        all: bool = False,
+        dry_run: bool = False,
+        markers: bool = False,
+        prefer: Side | None = None,
+    ) -> types.Applied:
+        """Brings those changes into a branch, all or none. If conflicts stop it, `applied` is false in the result."""
+        query = {**_scope(into, paths, all), "dry_run": dry_run, "markers": markers, "prefer": prefer}
+        return self._transport.one(types.Applied, self._tree.change("/apply", query))
+
+    def merge(self, other: "Workspace | str", *, prefer: Side | None = None) -> types.Merged:
+        """Brings another tree's changes into this branch, by whole files."""
+        query = {"from": _name(other), "prefer": prefer}
+        return self._transport.one(types.Merged, self._tree.change("/merge", query))
+
+    def diff(self, other: "Workspace | str") -> list[types.Difference]:
+        return self._transport.whole(types.Difference, self._tree.read("/diff", {"to": _name(other)}))
+
+    def undo(self, *, paths: Paths = None) -> types.Reverted:
+        """Takes this branch, or some of its paths, back to its last checkpoint."""
+        return self._transport.one(types.Reverted, self._tree.change("/undo", {"path": selection(paths)}))
+
+    def redo(self) -> types.Reverted:
+        return self._transport.one(types.Reverted, self._tree.change("/redo"))
+
+    def restore(self, snapshot: str, *, paths: Paths = None) -> None:
+        """Makes this branch, or some of its paths, hold what a snapshot or a checkpoint does. `undo` takes it back."""
+        route = "/restore" if paths is None else "/restore/paths"
+        self._transport.send(self._tree.change(route, {"snapshot": snapshot, "path": selection(paths)}))
+
+    def checkpoints(self) -> list[types.Checkpoint]:
+        return self._transport.whole(types.Checkpoint, self._tree.read("/checkpoints"))
+
+    def branches(self) -> list[types.Branch]:
+        return self._transport.whole(types.Branch, self._tree.read("/branches"))
+
+    def log(self) -> list[types.LogEntry]:
+        """Lists the workspace's branches and snapshots."""
+        return self._transport.whole(types.LogEntry, self._tree.read("/log"))
+
+
+def _name(tree: Workspace | str) -> str:
+    return tree if isinstance(tree, str) else tree.name
+
+
+def _scope(into: Workspace | str | None, paths: Paths, ignored_too: bool) -> Query:
+    return {"into": None if into is None else _name(into), "path": selection(paths), "all": ignored_too}

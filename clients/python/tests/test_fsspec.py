@@ -1,0 +1,149 @@
+import pickle
+import posixpath
+import tracemalloc
+
+import fsspec
+import pandas
+import pytest
+from fsspec.tests import abstract
+from proxy import Answer
+
+import durafs
+from durafs.fsspec import DurafsFileSystem
+
+# An installed package is found by its entry point, which test_package.py tries.
+fsspec.register_implementation("durafs", DurafsFileSystem, clobber=True)
+
+
+@pytest.fixture(scope="module")
+def fs(daemon):
+    return fsspec.filesystem("durafs", socket=daemon.socket)
+
+
+@pytest.fixture
+def top(fs, name):
+    """A folder of its own. It is in a branch, whose colon must not be taken for a port."""
+    if not fs.exists("fsspec:branch"):
+        fs.client.create("fsspec").fork("branch")
+    fs.mkdir(f"fsspec:branch/{name}")
+    return f"fsspec:branch/{name}"
+
+
+class Fixtures(abstract.AbstractFixtures):
+    @pytest.fixture
+    def fs(self, fs):
+        return fs
+
+    @pytest.fixture
+    def fs_path(self, top):
+        return top
+
+    @pytest.fixture
+    def fs_join(self):
+        return posixpath.join
+
+
+class TestCopy(abstract.AbstractCopyTests, Fixtures):
+    pass
+
+
+class TestGet(abstract.AbstractGetTests, Fixtures):
+    pass
+
+
+class TestPut(abstract.AbstractPutTests, Fixtures):
+    pass
+
+
+class TestPipe(abstract.AbstractPipeTests, Fixtures):
+    pass
+
+
+class TestOpen(abstract.AbstractOpenTests, Fixtures):
+    pass
+
+
+def test_pandas(fs, daemon, name):
+    table, options = pandas.DataFrame({"n": [1, 2], "text": ["é", "a,b"]}), {"url": daemon.url, "token": daemon.token}
+    for file in ("data/a.csv", "a.csv.gz"):
+        table.to_csv(f"durafs://{name}/{file}", index=False, storage_options=options)
+    ws = fs.client.workspace(name)
+    for tree in (ws, ws.snapshot("s"), ws.fork("b").snapshot("s")):
+        for file in ("data/a.csv", "a.csv.gz"):
+            assert pandas.read_csv(str(tree / file), storage_options=options).equals(table)
+
+
+def test_pickles(fs, top):
+    fs.pipe(f"{top}/a", b"0123")
+    assert pickle.loads(pickle.dumps(fs)).cat(f"{top}/a") == b"0123"
+    with fs.open(f"{top}/a") as file:
+        file.seek(2)
+        assert pickle.loads(pickle.dumps(file)).read() == b"23"
+
+
+def test_a_large_write_takes_little_memory_and_appears_in_one_step(fs, top):
+    fs.pipe(f"{top}/a", b"old")
+    tracemalloc.start()
+    try:
+        with fs.open(f"{top}/a", "wb") as file:
+            for _ in range(48):
+                file.write(bytes(1 << 20))
+            assert fs.cat(f"{top}/a") == b"old"
+        assert tracemalloc.get_traced_memory()[1] < 32 << 20
+    finally:
+        tracemalloc.stop()
+    assert fs.size(f"{top}/a") == 48 << 20
+
+
+@pytest.mark.parametrize(("mode", "data"), [("wb", b"new"), ("w", "new"), ("ab", b"new")])
+def test_a_block_that_raises_leaves_the_old_content(fs, top, mode, data):
+    fs.pipe(f"{top}/a", b"old")
+    with pytest.raises(ZeroDivisionError), fs.open(f"{top}/a", mode) as file:  # noqa: PT012
+        file.write(data)
+        raise ZeroDivisionError
+    assert fs.cat(f"{top}/a") == b"old"
+    with fs.open(f"{top}/a", mode) as file:
+        file.write(data)
+    assert fs.cat(f"{top}/a") == (b"oldnew" if mode == "ab" else b"new")
+
+
+def test_transactions(fs, top):
+    with fs.transaction:
+        fs.pipe(f"{top}/a", b"a")
+        assert not fs.exists(f"{top}/a")
+    with pytest.raises(ZeroDivisionError), fs.transaction:  # noqa: PT012
+        fs.pipe(f"{top}/a", b"lost")
+        raise ZeroDivisionError
+    assert fs.cat(f"{top}/a") == b"a"
+
+
+def test_ranges_are_of_one_version(fs, top):
+    data = bytes(range(100))
+    fs.pipe(f"{top}/a", data)
+    for start, end in [(None, 5), (5, None), (-5, None), (5, -5), (7, 3), (0, 0), (200, 300)]:
+        assert fs.cat_file(f"{top}/a", start, end) == data[start:end]
+    with fs.open(f"{top}/a", cache_type="none") as file:
+        assert file.read(2) == data[:2]
+        fs.pipe(f"{top}/a", data[::-1])
+        with pytest.raises(durafs.ChangedError):
+            file.read(2)
+
+
+def test_move_and_remove(fs, top, name):
+    fs.pipe({f"{top}/d/a": b"a", f"{top}/kept/b": b"b"})
+    fs.mv(f"{top}/d", f"{top}/e/f", recursive=True)
+    fs.mv(f"{top}/e/f/a", f"{top}/e/f")
+    fs.mv(f"{top}/e/f/a", f"{name}/a")
+    assert fs.cat(f"{name}/a") == b"a"
+    assert name in fs.ls("", detail=False)
+    (fs.client.workspace("fsspec:branch") / name / "e/link").symlink_to("../kept")
+    fs.rm(f"{top}/e", recursive=True)
+    assert fs.find(top) == [f"{top}/kept/b"]
+
+
+def test_a_failure_is_no_missing_file(daemon, proxy):
+    far = DurafsFileSystem(url=proxy.url, token=daemon.token, skip_instance_cache=True)
+    for ask in (far.exists, far.isdir, far.isfile, far.find):
+        proxy.faults.append(Answer(500, code="failed"))
+        with pytest.raises(OSError, match="refused"):
+            ask("w/a")
