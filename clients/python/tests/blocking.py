@@ -24,7 +24,7 @@ class Blocking:
         return value
 
     def _items(self, iterator):
-        while (item := self._runner.run(_await(anext(iterator, _END)))) is not _END:
+        while (item := self._runner.run(_next(iterator))) is not _END:
             yield self._settle(item)
 
     def __getattr__(self, name):
@@ -55,7 +55,13 @@ class Blocking:
 
 
 def _bare(value):
+    if isinstance(value, list):
+        return list(map(_bare, value))
     return value.wrapped if isinstance(value, Blocking) else value
+
+
+async def _next(iterator):
+    return await anext(iterator, _END)
 
 
 async def _await(awaitable):

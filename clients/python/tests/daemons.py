@@ -49,7 +49,9 @@ class Daemon:
         self.token = json.loads(command(self.home, "token", "create", "*", "--json", *rights))["secret"]
         with log.open("w") as output:
             environment = os.environ | {"DURAFS_HOME": str(self.home)}
-            self._process = subprocess.Popen(["durafs", "serve", "--listen", "127.0.0.1:0"], env=environment, stderr=output)
+            self._process = subprocess.Popen(
+                ["durafs", "serve", "--listen", "127.0.0.1:0"], env=environment, stderr=output
+            )
         self.port = int(eventually(lambda: re.search(r"http://127.0.0.1:(\d+)\D", log.read_text()))[1])
         eventually(lambda: "msg=serving" in log.read_text())
         self.url = f"http://127.0.0.1:{self.port}"

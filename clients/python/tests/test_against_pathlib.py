@@ -12,7 +12,7 @@ import pytest
 NAMES = ["a", "b", "c.py", "é +%&#?"]
 PATTERNS = ["*", "*/*", "*.py", "**/*.py", "**/a/*", "[!a]*", "?", "a/**/b", "**/[ab]", "**/", "*/"]
 CONTENTS = [b"", b"one\r\ntwo\rthree", b"\xef\xbb\xbfbom\n", b"\xff\x00"]
-STEPS = 300
+STEPS = 400
 
 
 class Side:
@@ -90,7 +90,7 @@ class Side:
 
     def do_resolve(self):
         path, strict = self.path(), self.flag()
-        if outcome(path.stat) in (errno.ELOOP, errno.ENOTDIR):  # pathlib's own versions differ there.
+        if outcome(path.stat)[1] in (errno.ELOOP, errno.ENOTDIR):  # pathlib's own versions differ there.
             return None
         return self.shown(path.resolve(strict=strict))
 
@@ -127,15 +127,13 @@ def outcome(call):
     try:
         return call()
     except OSError as error:
-        assert type(error) is type(OSError(error.errno, ""))
-        assert error.filename
-        return error.errno
+        return type(error), error.errno, bool(error.filename)
     except UnicodeDecodeError:
         return UnicodeDecodeError
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the errors are those of Linux")
-@pytest.mark.parametrize("seed", range(int(os.environ.get("DURAFS_TEST_SEEDS", "2"))))
+@pytest.mark.parametrize("seed", range(int(os.environ.get("DURAFS_TEST_SEEDS", "1"))))
 def test_same_as_pathlib(ws, tmp_path, seed):
     local, remote = Side(tmp_path.resolve(), seed), Side(ws.root, seed)
     calls = [name for name in vars(Side) if name.startswith("do_")]

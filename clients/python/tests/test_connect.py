@@ -27,7 +27,7 @@ def test_the_environments_token_goes_only_to_its_servers(connect, daemon, proxy,
     ],
 )
 def test_bad_options(options):
-    with pytest.raises(ValueError) as raised:  # noqa: PT011
+    with pytest.raises(ValueError) as raised:
         durafs.connect(**options)
     assert "secret" not in str(raised.value)
 

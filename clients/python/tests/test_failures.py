@@ -58,7 +58,7 @@ def test_retry_after_is_honoured(daemon, proxy):
 )
 def test_answers_that_are_final(far, proxy, answer, code):
     proxy.faults.append(answer)
-    with pytest.raises(OSError) as raised:  # noqa: PT011
+    with pytest.raises(OSError) as raised:
         (far / "a").exists()
     assert (durafs.error_code(raised.value), len(proxy.heads)) == (code, 1)
 
@@ -171,11 +171,12 @@ def test_the_local_daemon_is_started_and_started_again(connect, home, monkeypatc
     monkeypatch.setenv("DURAFS_HOME", str(home))
     client = connect()
     ws = client.workspace("w")
-    large = LARGE * 8
-    (ws / "a").write_bytes(large)
     events = client.events()
     assert next(events).type == "ready"
+    ws.root.mkdir(exist_ok=True)
     run = ws.start("sleep 500", backend="shell")
+    large = LARGE * 8
+    (ws / "a").write_bytes(large)
     with (ws / "a").open("rb") as file:
         start = file.read(10)
         daemons.kill(home)

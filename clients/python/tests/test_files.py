@@ -85,7 +85,9 @@ def test_odd_names_survive_a_listing(ws):
     assert sorted(path.name for path in listed) == names
     assert all(path.read_bytes().startswith(b"needle") for path in listed)
     assert sorted(path.name for path in ws.root.rglob("*")) == names
-    assert [(m.path, m.text) for m in ws.grep("needle") if "\udcff" in m.path] == [("/\udcff\udcfe", "needle \udcff\udcfe")]
+    assert [(m.path, m.text) for m in ws.grep("needle") if "\udcff" in m.path] == [
+        ("/\udcff\udcfe", "needle \udcff\udcfe")
+    ]
 
 
 def test_seek_and_read_agree_with_bytesio(ws):
@@ -93,7 +95,9 @@ def test_seek_and_read_agree_with_bytesio(ws):
     model, draw = io.BytesIO(LARGE), random.Random(2)
     with (ws / "a").open("rb") as file:
         for _ in range(25):
-            to = draw.choice([(draw.randrange(len(LARGE) + 9), 0), (draw.randrange(99_999), 1), (-draw.randrange(99), 2)])
+            to = draw.choice(
+                [(draw.randrange(len(LARGE) + 9), 0), (draw.randrange(99_999), 1), (-draw.randrange(99), 2)]
+            )
             size = draw.choice([0, 1, 70_000, 300_000])
             assert file.seek(*to) == model.seek(*to)
             assert (file.read(size), file.readline(), file.tell()) == (model.read(size), model.readline(), model.tell())
@@ -127,7 +131,7 @@ def test_a_reader_never_joins_two_versions(ws):
 @pytest.mark.parametrize(("mode", "data"), [("w", "new"), ("wb", LARGE), ("a", "new")], ids=["w", "wb", "a"])
 def test_a_block_that_raises_leaves_the_old_content(ws, mode, data):
     (ws / "a").write_text("old")
-    with pytest.raises(Failure), (ws / "a").open(mode) as file:  # noqa: PT012
+    with pytest.raises(Failure), (ws / "a").open(mode) as file:
         file.write(data)
         raise Failure
     assert (ws / "a").read_text() == "old"
@@ -136,7 +140,7 @@ def test_a_block_that_raises_leaves_the_old_content(ws, mode, data):
 @pytest.mark.parametrize("mode", ["w", "wb"])
 def test_an_unclosed_file_warns_and_changes_nothing(ws, mode):
     (ws / "a").write_text("old")
-    with pytest.warns(RuntimeWarning, match="never closed"):  # noqa: PT031
+    with pytest.warns(RuntimeWarning, match="never closed"):
         (ws / "a").open(mode)
         (ws / "a").stat()  # An event loop holds its last result until its next turn.
         gc.collect()
@@ -206,7 +210,9 @@ def test_copy_and_rmtree(client, ws):
         assert ((ws / "d").copy(tree / "folder") / "a").read_text() == "a"
         with pytest.raises(FileExistsError):
             (ws / "d").copy(tree / "folder")
-    with pytest.raises(OSError, match="cross-device|Cross-device") as crossing:  # noqa: RUF043
+    with pytest.raises(
+        OSError,
+    ) as crossing:
         (ws / "file").rename(branch / "moved")
     assert crossing.value.errno == errno.EXDEV
     (ws / "link").symlink_to("d")
@@ -224,7 +230,7 @@ def test_tar(client, ws):
     (ws / "e/stale").touch()
     assert (ws / "e").import_tar(io.BytesIO(archive), delete=True).deleted == 1
     assert (client.create(ws.name + "-made", archive=archive) / "a").read_bytes() == LARGE
-    with pytest.raises(OSError):  # noqa: PT011
+    with pytest.raises(OSError):
         (ws / "f").import_tar(archive[:100_000])
     assert not (ws / "f/a").exists()
 

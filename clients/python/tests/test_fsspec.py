@@ -1,3 +1,4 @@
+import errno
 import pickle
 import posixpath
 import tracemalloc
@@ -98,7 +99,7 @@ def test_a_large_write_takes_little_memory_and_appears_in_one_step(fs, top):
 @pytest.mark.parametrize(("mode", "data"), [("wb", b"new"), ("w", "new"), ("ab", b"new")])
 def test_a_block_that_raises_leaves_the_old_content(fs, top, mode, data):
     fs.pipe(f"{top}/a", b"old")
-    with pytest.raises(ZeroDivisionError), fs.open(f"{top}/a", mode) as file:  # noqa: PT012
+    with pytest.raises(ZeroDivisionError), fs.open(f"{top}/a", mode) as file:
         file.write(data)
         raise ZeroDivisionError
     assert fs.cat(f"{top}/a") == b"old"
@@ -111,7 +112,7 @@ def test_transactions(fs, top):
     with fs.transaction:
         fs.pipe(f"{top}/a", b"a")
         assert not fs.exists(f"{top}/a")
-    with pytest.raises(ZeroDivisionError), fs.transaction:  # noqa: PT012
+    with pytest.raises(ZeroDivisionError), fs.transaction:
         fs.pipe(f"{top}/a", b"lost")
         raise ZeroDivisionError
     assert fs.cat(f"{top}/a") == b"a"
@@ -139,6 +140,17 @@ def test_move_and_remove(fs, top, name):
     (fs.client.workspace("fsspec:branch") / name / "e/link").symlink_to("../kept")
     fs.rm(f"{top}/e", recursive=True)
     assert fs.find(top) == [f"{top}/kept/b"]
+
+
+def test_no_move_removes_its_own_copies(fs, name):
+    files = {f"{name}/d/a": b"a", f"{name}/d/sub/b": b"b"}
+    fs.pipe(files)
+    fs.mv(f"{name}/d/a", f"{name}:main/d/a")
+    for source, target in [("d/*", "d/"), ("d/*", "d/sub/"), ("d/", "d/sub"), ("d", "d/new")]:
+        with pytest.raises(OSError) as refused:
+            fs.mv(f"{name}/{source}", f"{name}:main/{target}", recursive=True)
+        assert refused.value.errno == errno.EINVAL
+    assert fs.cat(fs.find(name)) == files
 
 
 def test_a_failure_is_no_missing_file(daemon, proxy):

@@ -11,7 +11,10 @@ def test_fork_review_apply_undo(ws):
     assert branch.name == f"{ws.name}:try"
     (branch / "a").write_text("two\n")
     (branch / "b").write_text("new\n")
-    assert [(file.status, file.path.lstrip("/")) for file in branch.review().files] == [("changed", "a"), ("added", "b")]
+    assert [(file.status, file.path.lstrip("/")) for file in branch.review().files] == [
+        ("changed", "a"),
+        ("added", "b"),
+    ]
     assert b"+two\n" in branch.patch(paths="a")
     assert len(ws.diff(branch)) == 2
     assert not branch.apply(dry_run=True).applied
@@ -35,14 +38,30 @@ def test_conflicts(ws):
     assert not stopped.applied
     assert [(hunk.from_, hunk.into) for hunk in stopped.conflicts[0].hunks] == [("theirs\n", "ours\n")]
     assert not ws.merge(branch).merged
-    assert branch.apply(prefer="from").applied
+    [conflict] = branch.conflicts()
+    assert branch.review_summary().conflicts == 1
+    assert branch.apply(choices={conflict.id: "from"}).applied
     assert (ws / "a").read_text() == "theirs\n"
+
+
+def test_pages_and_pinning(ws):
+    branch = ws.fork("try")
+    for name in "abc":
+        (branch / name).write_text(name)
+    first = branch.review(limit=2)
+    assert (len(first.files), len(branch.review(limit=2, cursor=first.next).files), first.total_files) == (2, 1, 3)
+    (branch / "unseen").touch()
+    with pytest.raises(durafs.ChangedError):
+        branch.apply(version=first.version)
+    assert branch.apply(version=branch.review().version).applied
 
 
 def test_slips_that_would_reach_everything_are_refused(client, ws):
     for step in (ws.undo, ws.apply):
         with pytest.raises(ValueError, match="empty"):
             step(paths=[])
+    with pytest.raises(TypeError, match="path"):
+        ws.apply(path="a")
     with pytest.raises(ValueError, match="whole workspace"):
         ws.discard()
     with pytest.raises(OSError, match="main"):

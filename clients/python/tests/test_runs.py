@@ -110,8 +110,11 @@ def test_a_cancelled_task_kills(daemon, proxy, name, knows_the_id):
     cancelled = threading.Event()
 
     async def main():
-        async with durafs.connect_async(proxy.url, token=daemon.token) as far:
-            ws = await durafs.connect_async(socket=daemon.socket).create(name)
+        async with (
+            durafs.connect_async(proxy.url, token=daemon.token) as far,
+            durafs.connect_async(socket=daemon.socket) as near,
+        ):
+            ws = await near.create(name)
             if not knows_the_id:
                 proxy.faults.append(Cut(0, then=cancelled.wait))
             task = asyncio.create_task(far.workspace(name).exec("touch begun; sleep 500", backend="shell"))

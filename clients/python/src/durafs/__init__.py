@@ -1,6 +1,7 @@
 """A client of durafs, the workspace file system for AI agents. Start with `connect` or `connect_async`.
 
-_async/     all that does I/O, for asyncio: client, workspace, path, search, run, transfer and transport
+_async/     all that does I/O, for asyncio: client, tokens, workspace, run; node and path, the
+                two halves of a path; files and download, for open(); transport, with body and stream
 _sync/      the same, generated from _async. Only runtime.py and files.py are written for each side.
 _target     which daemon to call, and starting the local one
 _request    a request as data; _retry says when one is sent again

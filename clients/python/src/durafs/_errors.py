@@ -45,7 +45,7 @@ _PASSING = {"stopping", "owned", "unavailable", "http_502", "http_503", "http_50
 
 
 class ChangedError(OSError):
-    """A file is no longer the version that `if_match` names, or that an open file began to read."""
+    """A file or a review is no longer the version that was named, or that an open file began to read."""
 
 
 def error_code(error: BaseException) -> str | None:

@@ -18,7 +18,7 @@ class PurePath:
     """
 
     def __init__(self, tree: str, path: PurePosixPath) -> None:
-        self._tree = tree
+        self._tree = tree.removesuffix(":main")  # Both names must give equal paths.
         self._path = PurePosixPath("/", *path.parts[1:]) if path.root == "//" else path
 
     def _at(self, path: PurePosixPath) -> Self:

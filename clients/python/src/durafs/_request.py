@@ -81,6 +81,12 @@ def names(given: str | Iterable[str] | None) -> list[str] | None:
     return [given] if isinstance(given, str) else list(given)
 
 
+def refuse_unknown(options: Mapping[str, object], known: frozenset[str]) -> None:
+    """A misspelt option must not widen what a call does."""
+    if unknown := options.keys() - known:
+        raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
+
+
 def labelled(labels: Mapping[str, str] | None) -> list[str]:
     for key in labels or {}:
         if "=" in key:

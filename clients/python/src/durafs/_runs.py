@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple, TypedDict
 
 from . import types
 from ._pure import PathLike, as_text
-from ._request import json_body, labelled
+from ._request import json_body, labelled, refuse_unknown
 from ._wire import Duration, decode, read_text, to_bytes, to_str, write_duration, write_text
 
 Command = str | Sequence[str]
@@ -59,8 +59,7 @@ class CompletedRun(subprocess.CompletedProcess[str]):
 
 
 def run_request(command: Command, stdin: bytes | None, open_stdin: bool, options: RunOptions) -> bytes:
-    if unknown := options.keys() - RunOptions.__optional_keys__:
-        raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
+    refuse_unknown(options, RunOptions.__optional_keys__)
     return json_body(
         source=write_text(command if isinstance(command, str) else _quoted(command)),
         stdin=write_text(stdin) if stdin else None,

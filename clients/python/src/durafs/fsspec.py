@@ -165,7 +165,15 @@ class DurafsFileSystem(AbstractFileSystem):
                 target.parent.mkdir(parents=True, exist_ok=True)
                 source.rename(target)
                 return
+        self._refuse_move_into_itself(path1, path2)
         super().mv(path1, path2, recursive=recursive, maxdepth=maxdepth, **options)
+
+    def _refuse_move_into_itself(self, sources: str | list[str], targets: str | list[str]) -> None:
+        """Removing the originals would then remove the copies too."""
+        removed = {self._path(source) for source in self.expand_path(sources)}
+        for target in map(self._path, targets if isinstance(targets, list) else [targets]):
+            if removed.intersection([target, *target.parents]):
+                raise OSError(errno.EINVAL, "the target is among what is moved", str(target))
 
     def touch(self, path: str, truncate: bool = True, **_: Any) -> None:
         if truncate:

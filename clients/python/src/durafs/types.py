@@ -15,6 +15,9 @@ class Hunk:
 @dataclass
 class ApplyConflict:
     from_: Literal["added", "changed", "removed", "renamed"]
+    id: str
+    """It stands for the path, and for what both sides have there."""
+
     into: Literal["added", "changed", "removed", "renamed"]
     path: str
     hunks: list[Hunk] | None = None
@@ -383,8 +386,10 @@ class Commit:
 @dataclass
 class FileChange:
     added_lines: int
+    old_size: int
     path: str
     removed_lines: int
+    size: int
     status: Literal["added", "changed", "removed", "renamed"]
     type: Literal["file", "dir", "symlink", "fifo", "socket", "char-device", "block-device"]
     binary: bool | None = None
@@ -393,6 +398,8 @@ class FileChange:
     old_mode: str | None = None
     old_path: str | None = None
     patch: str | None = None
+    patch_omitted: bool | None = None
+    """The patch was asked for, and is left out for its size."""
 
 
 @dataclass
@@ -401,7 +408,28 @@ class Review:
     files: list[FileChange]
     into: str
     left_out: LeftOut
+    total_files: int
+    """Those of all pages."""
+
+    version: str
+    """It differs whenever the changes may, whichever paths are selected."""
+
     more_commits: bool | None = None
+    next: str | None = None
+    """The cursor of the next page, if there is one."""
+
+
+@dataclass
+class ReviewSummary:
+    added_lines: int
+    commits: int
+    """At most 100."""
+
+    conflicts: int
+    files: int
+    into: str
+    removed_lines: int
+    version: str
 
 
 @dataclass

@@ -6,7 +6,7 @@ import { parse } from "yaml";
 // The answers that the client gives to its callers. What they refer to comes with them.
 const answers = [
   "Applied", "Backend", "Branch", "Change", "Checkpoint", "DeletedWorkspace", "Difference", "Edited", "Event", "Identity", "Imported",
-  "Info", "LogEntry", "Match", "Merged", "Properties", "Reverted", "Review", "Run", "Summary", "Token", "WorkspaceStatus",
+  "Info", "LogEntry", "Match", "Merged", "Properties", "Reverted", "Review", "ReviewSummary", "Run", "Summary", "Token", "WorkspaceStatus",
 ];
 
 // An enum becomes a Literal, so that a value from a newer daemon passes, and a field keeps its name on the wire.

@@ -125,13 +125,13 @@ class AsyncClient:
         """
         outage, began = Outage(math.inf if follow else self._transport.retry_for), False
         while True:
-            stream = ServerEvents(after)
+            parser = ServerEvents(after)
             query: Query = {"workspace": list(workspaces), "last_event_id": after, "follow": follow}
             request = Request("GET", "/events", query, beats=True, starts_daemon=not began)
             try:
-                async with aclosing(self._transport.lines(request)) as lines:
-                    async for line in lines:
-                        if data := stream.take(line):
+                async with aclosing(await self._transport.stream(request)) as stream:
+                    while (line := await stream.readline()) is not None:
+                        if data := parser.take(line):
                             began = True
                             if data["type"] not in ("ready", "reset"):
                                 outage.end()
@@ -142,5 +142,5 @@ class AsyncClient:
             except OSError as error:
                 if not (began and is_passing(error)) or (pause := outage.pause()) is None:
                     raise
-            after = stream.last_id
+            after = parser.last_id
             await runtime.sleep(pause or 0)

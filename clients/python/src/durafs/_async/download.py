@@ -2,13 +2,13 @@
 
 import errno
 import os
-from collections.abc import AsyncGenerator
 from dataclasses import replace
 
 from .._errors import is_passing, os_error
 from .._request import Request, if_match
 from .._retry import Outage
 from . import runtime
+from .stream import AsyncStream
 from .transport import AsyncTransport
 
 # Up to this many bytes are read and dropped, where a seek would otherwise need a new request.
@@ -21,7 +21,7 @@ class AsyncDownload:
     def __init__(self, transport: AsyncTransport, request: Request) -> None:
         self._transport = transport
         self._request = request
-        self._pieces: AsyncGenerator[bytes, None] | None = None
+        self._stream: AsyncStream | None = None
         self._held = memoryview(b"")  # what has come, and has not been read
         self._held_at = 0  # where that lies in the file
         self._size: int | None = None
@@ -29,16 +29,16 @@ class AsyncDownload:
         self.etag = ""
         self.position = 0
 
-    async def open(self) -> None:
+    async def open(self) -> AsyncStream:
         request = self._request
         if self.etag:
             request = replace(request, query={**request.query, "offset": self.position}, headers=if_match(self.etag))
-        response = await self._transport.send(request, stream=True)
-        self._pieces = self._transport.pieces(request, response)
-        self._response, self._held, self._held_at = response, memoryview(b""), self.position
-        self.etag = self.etag or response.headers["ETag"]
-        if self._size is None and "Content-Length" in response.headers:
-            self._size = self.position + int(response.headers["Content-Length"])
+        self._stream = stream = await self._transport.stream(request)
+        self._held, self._held_at = memoryview(b""), self.position
+        self.etag = self.etag or stream.headers["ETag"]
+        if self._size is None and "Content-Length" in stream.headers:
+            self._size = self.position + int(stream.headers["Content-Length"])
+        return stream
 
     async def read(self, limit: int) -> bytes:
         """Returns up to `limit` bytes, and none only at the end."""
@@ -58,10 +58,8 @@ class AsyncDownload:
         outage = Outage(self._transport.retry_for)
         while True:
             try:
-                if self._pieces is None:
-                    await self.open()
-                assert self._pieces is not None
-                piece = await anext(self._pieces, b"")
+                stream = self._stream or await self.open()
+                piece = await stream.read()
             except BaseException as error:
                 # After any exception the stream is over, and must not seem to have reached the end of the file.
                 await self.aclose()
@@ -72,7 +70,8 @@ class AsyncDownload:
             self._held_at += len(self._held)
             self._held = memoryview(piece)
             if self._held_at + len(piece) == self._size:
-                await anext(self._pieces, b"")  # That frees the connection for another request.
+                self._stream = None
+                await stream.read()  # That frees the connection for another request.
             return bool(piece)
 
     async def seek(self, offset: int, whence: int) -> int:
@@ -95,7 +94,6 @@ class AsyncDownload:
         return self._size
 
     async def aclose(self) -> None:
-        pieces, self._pieces = self._pieces, None
-        if pieces is not None:
-            await pieces.aclose()
-            await self._response.aclose()  # A generator that never began has not done it.
+        stream, self._stream = self._stream, None
+        if stream is not None:
+            await stream.aclose()

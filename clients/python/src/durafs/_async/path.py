@@ -178,8 +178,10 @@ class AsyncPath(AsyncNode):
         await self._transport.send(self._change("POST", "/chmod", {"mode": f"{mode & 0o7777:o}"}))
 
     async def mkdir(self, mode: int = 0o777, parents: bool = False, exist_ok: bool = False) -> None:
+        # The root of a missing workspace is made only by a request that accepts a folder which exists.
+        query: Query = {"umask": f"{~mode & 0o777 | _UMASK:o}", "parents": exist_ok and self.parent == self}
         try:
-            await self._transport.send(self._change("POST", "/mkdir", {"umask": f"{~mode & 0o777 | _UMASK:o}"}))
+            await self._transport.send(self._change("POST", "/mkdir", query))
         except FileNotFoundError:
             if not parents or self.parent == self:
                 raise
@@ -212,8 +214,15 @@ class AsyncPath(AsyncNode):
         to = self._in_same_tree(target)
         if await to.is_dir():
             await self._rename_over_folder(to)
-        else:
+            return to
+        try:
             await self._transport.send(self._change("POST", "/mv", to=to.as_posix()))
+        except FileNotFoundError:
+            # Linux looks for both folders before the file, and the daemon for the file first.
+            if await self.parent.is_dir():
+                with suppress(FileNotFoundError):
+                    await to.describe(follow_symlinks=False)
+            raise
         return to
 
     async def _rename_over_folder(self, to: Self) -> None:
@@ -248,11 +257,14 @@ class AsyncPath(AsyncNode):
     async def copy(self, target: PathLike) -> "AsyncPath":
         """Copies a file or a folder to a new path. Within a workspace that is one step, and no content is sent."""
         to = self._target(target)
-        is_folder = (await self.describe()).type == "dir"
-        if await to.is_dir():  # The daemon would copy into it.
+        source, old = await self.describe(), await to._look()
+        is_folder = source.type == "dir"
+        if old and (old.type == "dir" or is_folder):  # The daemon would copy into a folder.
             raise os_error(errno.EEXIST if is_folder else errno.EISDIR, self.as_posix(), to.as_posix())
+        if old and old.etag == source.etag and to._tree == self._tree:
+            raise OSError(errno.EINVAL, "these are the same file", self.as_posix(), None, to.as_posix())
         if self._in.shares_workspace(to._in):
-            query = {"path": self.as_posix(), "from": self._tree}
+            query = {"path": self.as_posix(), "from": self._in.name}
             request = replace(to._change("POST", "/copy", query, to.as_posix()), filename=self.as_posix())
             await to._transport.send(request)
         elif is_folder:
@@ -281,8 +293,6 @@ class AsyncPath(AsyncNode):
 
     async def export_tar(self, format: Literal["tar", "tar.gz", "zip"] = "tar") -> AsyncGenerator[bytes, None]:
         """Gives this folder as an archive, piece by piece."""
-        request = self._read("/export", {"format": format})
-        response = await self._transport.send(request, stream=True)
-        async with aclosing(self._transport.pieces(request, response)) as pieces:
-            async for piece in pieces:
+        async with aclosing(await self._transport.stream(self._read("/export", {"format": format}))) as stream:
+            while piece := await stream.read():
                 yield piece

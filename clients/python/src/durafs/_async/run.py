@@ -15,6 +15,7 @@ from .._runs import MAX_INLINE_STDIN, Command, CompletedRun, Output, Progress, R
 from .._wire import decode, to_bytes
 from . import runtime
 from .body import AsyncBody
+from .stream import AsyncStream
 from .tree import AsyncTree
 
 Stdin = str | runtime.Source | None
@@ -26,13 +27,13 @@ class AsyncRun:
     If the connection is lost, the output goes on with its next byte.
     """
 
-    def __init__(self, tree: AsyncTree, args: Command, progress: Progress, owned: bool) -> None:
+    def __init__(self, tree: AsyncTree, args: Command, progress: Progress, stream: AsyncStream, owned: bool) -> None:
         self._transport = tree.transport
         self._route = f"{tree.route}/runs/{progress.record.id}"
         self._args = args
         self._progress = progress
         self._owned = owned
-        self._lines: AsyncGenerator[bytes, None] | None = None
+        self._stream: AsyncStream | None = stream
         self._feeder: runtime.Background | None = None
         self._stdin_error: Exception | None = None
 
@@ -58,10 +59,10 @@ class AsyncRun:
         outage = Outage(self._transport.retry_for)
         while True:
             try:
-                if self._lines is None:
-                    self._lines = self._transport.lines(_attachment(self._route, self._progress.offset))
-                    await _first(self._lines)  # Each connection begins with "started", which is no progress.
-                return await _first(self._lines)
+                if self._stream is None:
+                    self._stream = await self._transport.stream(_attachment(self._route, self._progress.offset))
+                    await _line(self._stream)  # Each connection begins with "started", which is no progress.
+                return await _line(self._stream)
             except BaseException as error:
                 await self._hang_up()
                 if not isinstance(error, OSError) or not is_passing(error):
@@ -97,9 +98,9 @@ class AsyncRun:
         await self._let_go()
 
     async def _hang_up(self) -> None:
-        lines, self._lines = self._lines, None
-        if lines is not None:
-            await lines.aclose()
+        stream, self._stream = self._stream, None
+        if stream is not None:
+            await stream.aclose()
 
     async def _let_go(self) -> None:
         if self._feeder:
@@ -133,34 +134,32 @@ async def start(tree: AsyncTree, command: Command, stdin: Stdin, options: RunOpt
         beats=True,
     )
     try:
-        lines, record = await _begin(tree, request)
+        stream, record = await _begin(tree, request)
     except BaseException as error:
         if request.repeatable and not isinstance(error, Exception):
             await runtime.uninterrupted(_kill_unseen, tree, request)
         raise
-    run = AsyncRun(tree, command, Progress(record), owned=True)
-    run._lines = lines
+    run = AsyncRun(tree, command, Progress(record), stream, owned=True)
     if streamed:
         run._feed(streamed)
     return run
 
 
 async def attach(tree: AsyncTree, run_id: int, offset: int) -> AsyncRun:
-    lines, record = await _begin(tree, _attachment(f"{tree.route}/runs/{run_id:d}", offset))
-    run = AsyncRun(tree, record.source, Progress(record, offset), owned=False)
-    run._lines = lines
-    return run
+    stream, record = await _begin(tree, _attachment(f"{tree.route}/runs/{run_id:d}", offset))
+    return AsyncRun(tree, record.source, Progress(record, offset), stream, owned=False)
 
 
-async def _begin(tree: AsyncTree, request: Request) -> tuple[AsyncGenerator[bytes, None], types.Run]:
+async def _begin(tree: AsyncTree, request: Request) -> tuple[AsyncStream, types.Run]:
     """Returns a run's events after the first, and the record that the first has."""
     tries = 3 if request.repeatable else 1
     while True:
-        lines = tree.transport.lines(request)
+        stream = await tree.transport.stream(request)
         try:
-            return lines, decode(types.Run, json.loads(await _first(lines))["run"])
-        except ConnectionResetError:
-            if not (tries := tries - 1):
+            return stream, decode(types.Run, json.loads(await _line(stream))["run"])
+        except BaseException as error:
+            await stream.aclose()
+            if not isinstance(error, ConnectionError) or not (tries := tries - 1):
                 raise
 
 
@@ -171,8 +170,8 @@ async def _kill_unseen(tree: AsyncTree, request: Request) -> None:
         await tree.transport.send(_kill(f"{tree.route}/runs/{started.json()['run']['id']}"))
 
 
-async def _first(lines: AsyncGenerator[bytes, None]) -> bytes:
-    if line := await anext(lines, None):
+async def _line(stream: AsyncStream) -> bytes:
+    if line := await stream.readline():
         return line
     raise OSError(errno.ECONNRESET, "the run's events broke off")
 

@@ -15,9 +15,10 @@ from .._errors import never_sent, refusal, unreachable
 from .._request import MAX_SILENCE, Request
 from .._retry import Attempts
 from .._target import Target
-from .._wire import Lines, decode
+from .._wire import decode
 from . import runtime
 from .body import AsyncBody
+from .stream import AsyncStream
 
 T = TypeVar("T")
 
@@ -114,22 +115,9 @@ class AsyncTransport:
             if not (cursor := response.headers.get("Durafs-Cursor")):
                 return
 
-    async def pieces(self, request: Request, response: httpx.Response) -> AsyncGenerator[bytes, None]:
-        """Gives the body of a streamed answer, and closes it. One that breaks off is an error."""
-        try:
-            async for piece in response.aiter_raw():
-                yield piece
-        except httpx.TransportError as failure:
-            raise unreachable(request, self.target.socket or response.url.netloc.decode(), failure) from None
-        finally:
-            await response.aclose()
-
-    async def lines(self, request: Request) -> AsyncGenerator[bytes, None]:
-        lines = Lines()
-        async with aclosing(self.pieces(request, await self.send(request, stream=True))) as pieces:
-            async for piece in pieces:
-                for line in lines.feed(piece):
-                    yield line
+    async def stream(self, request: Request) -> AsyncStream:
+        response = await self.send(request, stream=True)
+        return AsyncStream(request, response, self.target.socket or response.url.netloc.decode())
 
 
 def _items(response: httpx.Response) -> list[Any]:

@@ -124,13 +124,13 @@ class Client:
         """
         outage, began = Outage(math.inf if follow else self._transport.retry_for), False
         while True:
-            stream = ServerEvents(after)
+            parser = ServerEvents(after)
             query: Query = {"workspace": list(workspaces), "last_event_id": after, "follow": follow}
             request = Request("GET", "/events", query, beats=True, starts_daemon=not began)
             try:
-                with closing(self._transport.lines(request)) as lines:
-                    for line in lines:
-                        if data := stream.take(line):
+                with closing(self._transport.stream(request)) as stream:
+                    while (line := stream.readline()) is not None:
+                        if data := parser.take(line):
                             began = True
                             if data["type"] not in ("ready", "reset"):
                                 outage.end()
@@ -141,5 +141,5 @@ class Client:
             except OSError as error:
                 if not (began and is_passing(error)) or (pause := outage.pause()) is None:
                     raise
-            after = stream.last_id
+            after = parser.last_id
             runtime.sleep(pause or 0)

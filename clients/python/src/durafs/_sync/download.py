@@ -3,13 +3,13 @@
 
 import errno
 import os
-from collections.abc import Generator
 from dataclasses import replace
 
 from .._errors import is_passing, os_error
 from .._request import Request, if_match
 from .._retry import Outage
 from . import runtime
+from .stream import Stream
 from .transport import Transport
 
 # Up to this many bytes are read and dropped, where a seek would otherwise need a new request.
@@ -22,7 +22,7 @@ class Download:
     def __init__(self, transport: Transport, request: Request) -> None:
         self._transport = transport
         self._request = request
-        self._pieces: Generator[bytes, None] | None = None
+        self._stream: Stream | None = None
         self._held = memoryview(b"")  # what has come, and has not been read
         self._held_at = 0  # where that lies in the file
         self._size: int | None = None
@@ -30,16 +30,16 @@ class Download:
         self.etag = ""
         self.position = 0
 
-    def open(self) -> None:
+    def open(self) -> Stream:
         request = self._request
         if self.etag:
             request = replace(request, query={**request.query, "offset": self.position}, headers=if_match(self.etag))
-        response = self._transport.send(request, stream=True)
-        self._pieces = self._transport.pieces(request, response)
-        self._response, self._held, self._held_at = response, memoryview(b""), self.position
-        self.etag = self.etag or response.headers["ETag"]
-        if self._size is None and "Content-Length" in response.headers:
-            self._size = self.position + int(response.headers["Content-Length"])
+        self._stream = stream = self._transport.stream(request)
+        self._held, self._held_at = memoryview(b""), self.position
+        self.etag = self.etag or stream.headers["ETag"]
+        if self._size is None and "Content-Length" in stream.headers:
+            self._size = self.position + int(stream.headers["Content-Length"])
+        return stream
 
     def read(self, limit: int) -> bytes:
         """Returns up to `limit` bytes, and none only at the end."""
@@ -59,10 +59,8 @@ class Download:
         outage = Outage(self._transport.retry_for)
         while True:
             try:
-                if self._pieces is None:
-                    self.open()
-                assert self._pieces is not None
-                piece = next(self._pieces, b"")
+                stream = self._stream or self.open()
+                piece = stream.read()
             except BaseException as error:
                 # After any exception the stream is over, and must not seem to have reached the end of the file.
                 self.close()
@@ -73,7 +71,8 @@ class Download:
             self._held_at += len(self._held)
             self._held = memoryview(piece)
             if self._held_at + len(piece) == self._size:
-                next(self._pieces, b"")  # That frees the connection for another request.
+                self._stream = None
+                stream.read()  # That frees the connection for another request.
             return bool(piece)
 
     def seek(self, offset: int, whence: int) -> int:
@@ -96,7 +95,6 @@ class Download:
         return self._size
 
     def close(self) -> None:
-        pieces, self._pieces = self._pieces, None
-        if pieces is not None:
-            pieces.close()
-            self._response.close()  # A generator that never began has not done it.
+        stream, self._stream = self._stream, None
+        if stream is not None:
+            stream.close()

@@ -177,8 +177,10 @@ class Path(Node):
         self._transport.send(self._change("POST", "/chmod", {"mode": f"{mode & 0o7777:o}"}))
 
     def mkdir(self, mode: int = 0o777, parents: bool = False, exist_ok: bool = False) -> None:
+        # The root of a missing workspace is made only by a request that accepts a folder which exists.
+        query: Query = {"umask": f"{~mode & 0o777 | _UMASK:o}", "parents": exist_ok and self.parent == self}
         try:
-            self._transport.send(self._change("POST", "/mkdir", {"umask": f"{~mode & 0o777 | _UMASK:o}"}))
+            self._transport.send(self._change("POST", "/mkdir", query))
         except FileNotFoundError:
             if not parents or self.parent == self:
                 raise
@@ -211,8 +213,15 @@ class Path(Node):
         to = self._in_same_tree(target)
         if to.is_dir():
             self._rename_over_folder(to)
-        else:
+            return to
+        try:
             self._transport.send(self._change("POST", "/mv", to=to.as_posix()))
+        except FileNotFoundError:
+            # Linux looks for both folders before the file, and the daemon for the file first.
+            if self.parent.is_dir():
+                with suppress(FileNotFoundError):
+                    to.describe(follow_symlinks=False)
+            raise
         return to
 
     def _rename_over_folder(self, to: Self) -> None:
@@ -247,11 +256,14 @@ class Path(Node):
     def copy(self, target: PathLike) -> "Path":
         """Copies a file or a folder to a new path. Within a workspace that is one step, and no content is sent."""
         to = self._target(target)
-        is_folder = (self.describe()).type == "dir"
-        if to.is_dir():  # The daemon would copy into it.
+        source, old = self.describe(), to._look()
+        is_folder = source.type == "dir"
+        if old and (old.type == "dir" or is_folder):  # The daemon would copy into a folder.
             raise os_error(errno.EEXIST if is_folder else errno.EISDIR, self.as_posix(), to.as_posix())
+        if old and old.etag == source.etag and to._tree == self._tree:
+            raise OSError(errno.EINVAL, "these are the same file", self.as_posix(), None, to.as_posix())
         if self._in.shares_workspace(to._in):
-            query = {"path": self.as_posix(), "from": self._tree}
+            query = {"path": self.as_posix(), "from": self._in.name}
             request = replace(to._change("POST", "/copy", query, to.as_posix()), filename=self.as_posix())
             to._transport.send(request)
         elif is_folder:
@@ -280,8 +292,6 @@ class Path(Node):
 
     def export_tar(self, format: Literal["tar", "tar.gz", "zip"] = "tar") -> Generator[bytes, None]:
         """Gives this folder as an archive, piece by piece."""
-        request = self._read("/export", {"format": format})
-        response = self._transport.send(request, stream=True)
-        with closing(self._transport.pieces(request, response)) as pieces:
-            for piece in pieces:
+        with closing(self._transport.stream(self._read("/export", {"format": format}))) as stream:
+            while piece := stream.read():
                 yield piece

@@ -16,6 +16,7 @@ from .._runs import MAX_INLINE_STDIN, Command, CompletedRun, Output, Progress, R
 from .._wire import decode, to_bytes
 from . import runtime
 from .body import Body
+from .stream import Stream
 from .tree import Tree
 
 Stdin = str | runtime.Source | None
@@ -27,13 +28,13 @@ class Run:
     If the connection is lost, the output goes on with its next byte.
     """
 
-    def __init__(self, tree: Tree, args: Command, progress: Progress, owned: bool) -> None:
+    def __init__(self, tree: Tree, args: Command, progress: Progress, stream: Stream, owned: bool) -> None:
         self._transport = tree.transport
         self._route = f"{tree.route}/runs/{progress.record.id}"
         self._args = args
         self._progress = progress
         self._owned = owned
-        self._lines: Generator[bytes, None] | None = None
+        self._stream: Stream | None = stream
         self._feeder: runtime.Background | None = None
         self._stdin_error: Exception | None = None
 
@@ -59,10 +60,10 @@ class Run:
         outage = Outage(self._transport.retry_for)
         while True:
             try:
-                if self._lines is None:
-                    self._lines = self._transport.lines(_attachment(self._route, self._progress.offset))
-                    _first(self._lines)  # Each connection begins with "started", which is no progress.
-                return _first(self._lines)
+                if self._stream is None:
+                    self._stream = self._transport.stream(_attachment(self._route, self._progress.offset))
+                    _line(self._stream)  # Each connection begins with "started", which is no progress.
+                return _line(self._stream)
             except BaseException as error:
                 self._hang_up()
                 if not isinstance(error, OSError) or not is_passing(error):
@@ -98,9 +99,9 @@ class Run:
         self._let_go()
 
     def _hang_up(self) -> None:
-        lines, self._lines = self._lines, None
-        if lines is not None:
-            lines.close()
+        stream, self._stream = self._stream, None
+        if stream is not None:
+            stream.close()
 
     def _let_go(self) -> None:
         if self._feeder:
@@ -134,34 +135,32 @@ def start(tree: Tree, command: Command, stdin: Stdin, options: RunOptions) -> Ru
         beats=True,
     )
     try:
-        lines, record = _begin(tree, request)
+        stream, record = _begin(tree, request)
     except BaseException as error:
         if request.repeatable and not isinstance(error, Exception):
             runtime.uninterrupted(_kill_unseen, tree, request)
         raise
-    run = Run(tree, command, Progress(record), owned=True)
-    run._lines = lines
+    run = Run(tree, command, Progress(record), stream, owned=True)
     if streamed:
         run._feed(streamed)
     return run
 
 
 def attach(tree: Tree, run_id: int, offset: int) -> Run:
-    lines, record = _begin(tree, _attachment(f"{tree.route}/runs/{run_id:d}", offset))
-    run = Run(tree, record.source, Progress(record, offset), owned=False)
-    run._lines = lines
-    return run
+    stream, record = _begin(tree, _attachment(f"{tree.route}/runs/{run_id:d}", offset))
+    return Run(tree, record.source, Progress(record, offset), stream, owned=False)
 
 
-def _begin(tree: Tree, request: Request) -> tuple[Generator[bytes, None], types.Run]:
+def _begin(tree: Tree, request: Request) -> tuple[Stream, types.Run]:
     """Returns a run's events after the first, and the record that the first has."""
     tries = 3 if request.repeatable else 1
     while True:
-        lines = tree.transport.lines(request)
+        stream = tree.transport.stream(request)
         try:
-            return lines, decode(types.Run, json.loads(_first(lines))["run"])
-        except ConnectionResetError:
-            if not (tries := tries - 1):
+            return stream, decode(types.Run, json.loads(_line(stream))["run"])
+        except BaseException as error:
+            stream.close()
+            if not isinstance(error, ConnectionError) or not (tries := tries - 1):
                 raise
 
 
@@ -172,8 +171,8 @@ def _kill_unseen(tree: Tree, request: Request) -> None:
         tree.transport.send(_kill(f"{tree.route}/runs/{started.json()['run']['id']}"))
 
 
-def _first(lines: Generator[bytes, None]) -> bytes:
-    if line := next(lines, None):
+def _line(stream: Stream) -> bytes:
+    if line := stream.readline():
         return line
     raise OSError(errno.ECONNRESET, "the run's events broke off")
 

@@ -16,9 +16,10 @@ from .._errors import never_sent, refusal, unreachable
 from .._request import MAX_SILENCE, Request
 from .._retry import Attempts
 from .._target import Target
-from .._wire import Lines, decode
+from .._wire import decode
 from . import runtime
 from .body import Body
+from .stream import Stream
 
 T = TypeVar("T")
 
@@ -115,22 +116,9 @@ class Transport:
             if not (cursor := response.headers.get("Durafs-Cursor")):
                 return
 
-    def pieces(self, request: Request, response: httpx.Response) -> Generator[bytes, None]:
-        """Gives the body of a streamed answer, and closes it. One that breaks off is an error."""
-        try:
-            for piece in response.iter_raw():
-                yield piece
-        except httpx.TransportError as failure:
-            raise unreachable(request, self.target.socket or response.url.netloc.decode(), failure) from None
-        finally:
-            response.close()
-
-    def lines(self, request: Request) -> Generator[bytes, None]:
-        lines = Lines()
-        with closing(self.pieces(request, self.send(request, stream=True))) as pieces:
-            for piece in pieces:
-                for line in lines.feed(piece):
-                    yield line
+    def stream(self, request: Request) -> Stream:
+        response = self.send(request, stream=True)
+        return Stream(request, response, self.target.socket or response.url.netloc.decode())
 
 
 def _items(response: httpx.Response) -> list[Any]:

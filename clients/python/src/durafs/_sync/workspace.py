@@ -2,17 +2,17 @@
 """A tree of a workspace: search, runs and history."""
 
 import subprocess
-from collections.abc import Generator, Iterable
+from collections.abc import Generator, Iterable, Mapping
 from dataclasses import replace
 from datetime import timedelta
 from pathlib import PurePosixPath
-from typing import Literal, Self, Unpack
+from typing import Literal, Self, TypedDict, Unpack
 
 from .. import types
 from .._pure import PathLike, selection
-from .._request import Query, Request, names
+from .._request import Query, Request, json_body, names, refuse_unknown
 from .._runs import Command, CompletedRun, RunOptions
-from .._wire import read_text
+from .._wire import read_text, write_text
 from . import run
 from .path import Path
 from .run import Run, Stdin
@@ -22,6 +22,20 @@ Paths = PathLike | Iterable[PathLike] | None
 Side = Literal["from", "into"]
 
 _MATCHES_IN_PAGE = 1000
+
+
+class Scope(TypedDict, total=False):
+    """Which changes a review or an apply is about."""
+
+    into: "Workspace | str"
+    """The branch that they are for. The default is the one that the tree came from."""
+    paths: Paths
+    """Only these, with what lies under them unless `exact` is set."""
+    exact: bool
+    all: bool
+    """Include what git ignores."""
+    version: str
+    """The `version` of a review. If the tree has changed since, the call raises ChangedError."""
 
 
 class Workspace:
@@ -137,32 +151,57 @@ class Workspace:
     def review(
         self,
         *,
-        into: "Workspace | str | None" = None,
-        paths: Paths = None,
-        all: bool = False,
+        against: "Workspace | str | None" = None,
         patches: bool = False,
+        names_only: bool = False,
+        limit: int | None = None,
+        cursor: str | None = None,
+        **scope: Unpack[Scope],
     ) -> types.Review:
-        """Lists what this tree has changed since it was forked or last applied. `all` includes what git ignores."""
-        query = {**_scope(into, paths, all), "patches": patches}
-        return self._transport.one(types.Review, self._tree.read("/review", query))
+        """Lists what this tree has changed since it was forked or last applied, or how it differs from `against`.
 
-    def patch(self, *, into: "Workspace | str | None" = None, paths: Paths = None, all: bool = False) -> bytes:
-        """Returns the same changes as a patch for `git apply`."""
-        return (self._transport.send(self._tree.read("/review/patch", _scope(into, paths, all)))).content
+        With a `limit` the result is one page, and its `next` is the `cursor` of the page that follows.
+        """
+        query: Query = {"patches": patches, "names_only": names_only, "limit": limit, "cursor": cursor}
+        request = self._tree.read("/review", {**_query(scope), **query, "against": _name(against)})
+        return self._transport.one(types.Review, request)
+
+    def review_summary(
+        self, *, against: "Workspace | str | None" = None, **scope: Unpack[Scope]
+    ) -> types.ReviewSummary:
+        """Counts those changes, and the conflicts at which `apply` would stop."""
+        request = self._tree.read("/review/summary", {**_query(scope), "against": _name(against)})
+        return self._transport.one(types.ReviewSummary, request)
+
+    def patch(self, *, against: "Workspace | str | None" = None, **scope: Unpack[Scope]) -> bytes:
+        """Returns those changes as a patch for `git apply`."""
+        request = self._tree.read("/review/patch", {**_query(scope), "against": _name(against)})
+        return (self._transport.send(request)).content
+
+    def conflicts(self, **scope: Unpack[Scope]) -> list[types.ApplyConflict]:
+        """Lists the conflicts at which `apply` would stop."""
+        return self._transport.whole(types.ApplyConflict, self._tree.read("/review/conflicts", _query(scope)))
 
     def apply(
         self,
         *,
-        into: "Workspace | str | None" = None,
-        paths: Paths = None,
-        all: bool = False,
         dry_run: bool = False,
         markers: bool = False,
         prefer: Side | None = None,
+        choices: Mapping[str, Side] | None = None,
+        **scope: Unpack[Scope],
     ) -> types.Applied:
-        """Brings those changes into a branch, all or none. If conflicts stop it, `applied` is false in the result."""
-        query = {**_scope(into, paths, all), "dry_run": dry_run, "markers": markers, "prefer": prefer}
-        return self._transport.one(types.Applied, self._tree.change("/apply", query))
+        """Brings those changes into a branch, all or none. If conflicts stop it, `applied` is false in the result.
+
+        `choices` has the side that wins a conflict, by its `id`, and `prefer` the side that wins the others.
+        """
+        query = {**_query(scope), "dry_run": dry_run, "markers": markers, "prefer": prefer}
+        paths = query.pop("path")  # They may be too many for a URL.
+        content = json_body(
+            paths=[write_text(path) for path in paths] if isinstance(paths, list) else None,
+            choices=dict(choices) if choices else None,
+        )
+        return self._transport.one(types.Applied, replace(self._tree.change("/apply", query), content=content))
 
     def merge(self, other: "Workspace | str", *, prefer: Side | None = None) -> types.Merged:
         """Brings another tree's changes into this branch, by whole files."""
@@ -195,9 +234,16 @@ class Workspace:
         return self._transport.whole(types.LogEntry, self._tree.read("/log"))
 
 
-def _name(tree: Workspace | str) -> str:
-    return tree if isinstance(tree, str) else tree.name
+def _name(tree: Workspace | str | None) -> str | None:
+    return tree.name if isinstance(tree, Workspace) else tree
 
 
-def _scope(into: Workspace | str | None, paths: Paths, ignored_too: bool) -> Query:
-    return {"into": None if into is None else _name(into), "path": selection(paths), "all": ignored_too}
+def _query(scope: Scope) -> Query:
+    refuse_unknown(scope, Scope.__optional_keys__)
+    return {
+        "into": _name(scope.get("into")),
+        "path": selection(scope.get("paths")),
+        "exact": scope.get("exact"),
+        "all": scope.get("all"),
+        "version": scope.get("version"),
+    }
