@@ -113,7 +113,7 @@ def test_transactions(fs, top):
         fs.pipe(f"{top}/a", b"a")
         assert not fs.exists(f"{top}/a")
     with pytest.raises(ZeroDivisionError), fs.transaction:
-        fs.pipe(f"{top}/a", b"lost")
+        pandas.DataFrame({"n": [1]}).to_csv(f"durafs://{top}/a", storage_options=fs.storage_options)
         raise ZeroDivisionError
     assert fs.cat(f"{top}/a") == b"a"
 

@@ -149,7 +149,10 @@ class DurafsFileSystem(AbstractFileSystem):
         source, target = self._path(path1), self._path(path2)
         if source.describe().type == "dir":
             target.mkdir(parents=True, exist_ok=True)
-        else:
+            return
+        try:
+            source.copy(target)
+        except FileNotFoundError:
             target.parent.mkdir(parents=True, exist_ok=True)
             source.copy(target)
 

@@ -197,11 +197,11 @@ class Difference:
 @dataclass
 class Edited:
     diff: str
+    etag: str
+    """Of the version that the edit has made."""
+
     line: int
     """Where the first change is."""
-
-    etag: str | None = None
-    """Of the version that the edit has made."""
 
     truncated: bool | None = None
     """The diff is cut at 64 KiB."""
@@ -293,6 +293,9 @@ class Info:
     atime: datetime.datetime
     btime: datetime.datetime
     ctime: datetime.datetime
+    etag: str
+    """As the header ETag, with its quotes."""
+
     gid: int
     inode: int
     links: int
@@ -305,9 +308,6 @@ class Info:
     type: Literal["file", "dir", "symlink", "fifo", "socket", "char-device", "block-device"]
     uid: int
     used: int
-    etag: str | None = None
-    """As the header ETag, with its quotes."""
-
     target: str | None = None
 
 
