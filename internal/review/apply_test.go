@@ -51,8 +51,8 @@ func (p pair) apply(from, into string, opts api.ApplyOptions) api.Applied {
 	return expect.Value(p.work(from).Apply(p.t.Context(), opts, nil))
 }
 
-func (p pair) list(from, into string) []api.FileChange {
-	return expect.Value(p.work(from).List(p.t.Context(), api.Selection{Into: into}, api.ReviewOptions{})).Files
+func (p pair) list() []api.FileChange {
+	return expect.Value(p.work("b").List(p.t.Context(), api.Selection{Into: "main"}, api.ReviewOptions{})).Files
 }
 
 // files describes all but the folders of a branch.
@@ -137,7 +137,7 @@ func TestRandomWorkIsNeverLost(t *testing.T) {
 				}
 			}
 		}
-		expect.Equal(t, "what is left to review", fmt.Sprint(p.list("b", "main")), "[]")
+		expect.Equal(t, "what is left to review", fmt.Sprint(p.list()), "[]")
 		expect.Equal(t, "conflicts on the way back", fmt.Sprint(p.apply("main", "b", api.ApplyOptions{}).Conflicts), "[]")
 		expect.Equal(t, fmt.Sprint("round ", round), fmt.Sprint(p.files("b")), fmt.Sprint(merged))
 	}
@@ -222,7 +222,7 @@ func TestWhatIsTooLargeIsSaidToBe(t *testing.T) {
 		p.write("main", name, "first\n"+text)
 		p.write("b", name, text+"last\n")
 	}
-	expect.Equal(t, "it is shown as binary", p.list("b", "main")[0].Binary, true)
+	expect.Equal(t, "it is shown as binary", p.list()[0].Binary, true)
 	conflicts := p.apply("b", "main", api.ApplyOptions{}).Conflicts
 	expect.Equal(t, "conflicts", strings.Count(fmt.Sprint(conflicts), "too large to merge by lines"), 2)
 

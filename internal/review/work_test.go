@@ -79,7 +79,7 @@ func TestExactlyTheChosenFilesAreApplied(t *testing.T) {
 		p.scramble(r, "main")
 		p.fork()
 		p.scramble(r, "b")
-		listed, want, theirs := p.list("b", "main"), p.files("main"), p.files("b")
+		listed, want, theirs := p.list(), p.files("main"), p.files("b")
 		selection := api.Selection{Exact: true, Version: p.version()}
 		for _, f := range listed {
 			if r.IntN(2) == 0 || seed%3 == 0 {
@@ -98,7 +98,7 @@ func TestExactlyTheChosenFilesAreApplied(t *testing.T) {
 		if result := p.apply("b", "main", api.ApplyOptions{Selection: selection}); !result.Applied || !maps.Equal(p.files("main"), want) {
 			t.Fatalf("seed %d: %q of %v gives %+v\n got %q\nwant %q", seed, selection.Paths, listed, result, p.files("main"), want)
 		}
-		if left := p.list("b", "main"); len(left) != len(listed)-len(selection.Paths) {
+		if left := p.list(); len(left) != len(listed)-len(selection.Paths) {
 			t.Fatalf("seed %d: after %q of %v, the review has %v", seed, selection.Paths, listed, left)
 		}
 	}

@@ -82,7 +82,7 @@ func (r reviewer) refused(status int, requests ...string) {
 	}
 }
 
-func (r reviewer) revision() uint64 { return uint64(expect.Value(r.ws.Stats()).Rev) }
+func (r reviewer) revision() uint64 { return expect.Value(r.ws.Stats()).Rev }
 
 func namesOf(review api.Review) string {
 	var names []string
@@ -111,7 +111,8 @@ func TestAVersionFollowsTheChangesAndNothingElse(t *testing.T) {
 		if seen[version] {
 			t.Errorf("after %q, the version is one that there was before", requests)
 		}
-		r.do(fmt.Sprint("POST :b/snapshot?name=s", len(seen)), fmt.Sprint("PUT /file?path=elsewhere", len(seen)), "POST /gc")
+		r.do(fmt.Sprint("POST :b/snapshot?name=s", len(seen)), fmt.Sprint("PUT /file?path=elsewhere", len(seen)), "POST /gc",
+			"GET :b/file?path=.gitignore", "GET :b/grep?pattern=o", "GET :b/ls")
 		for _, query := range []string{"", "all=true", "path=.gitignore", "limit=1&names_only=true"} {
 			expect.Equal(t, fmt.Sprintf("after %q, the version with %q", requests, query), r.review(query).Version, version)
 		}
