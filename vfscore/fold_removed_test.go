@@ -1,6 +1,7 @@
 package vfscore_test
 
 import (
+	"errors"
 	"fmt"
 	"sync/atomic"
 	"testing"
@@ -35,5 +36,19 @@ func TestAFoldCanStopInTheMiddleOfARemovedFolder(t *testing.T) {
 		ok(t, f.ws.Delete(snapshot("middle")))
 		_, _ = f.ws.GC(t.Context()) // it stops after those steps
 		f.check()
+
+		// The layer that was half emptied is now free too, and goes into a larger one above it.
+		for i := range 100 {
+			f.put(root, fmt.Sprint("late", i), nil)
+		}
+		ok(t, f.ws.Delete(snapshot("last")))
+		for stopped := true; stopped; {
+			taken.Store(steps - 1) // one more
+			_, err := f.ws.GC(t.Context())
+			if stopped = errors.Is(err, errInjected); !stopped {
+				ok(t, err)
+			}
+			f.check()
+		}
 	}
 }

@@ -124,6 +124,15 @@ func (tx *Tx) DeleteNode(v View, ino, rev int64) error {
 			return tx.whiteOut(v, ino, rev)
 		}
 	}
+	// A fold that stopped halfway can leave a removed folder's entries and their whiteouts in
+	// different layers. Later folds find those rows only by the folder's own.
+	listed, err := tx.hasEntryRows(Unshared{v.Top()}, ino)
+	if err != nil {
+		return err
+	}
+	if listed {
+		return tx.whiteOut(v, ino, rev)
+	}
 	return tx.deleteRows(v.Top(), ino)
 }
 

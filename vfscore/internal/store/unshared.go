@@ -38,6 +38,11 @@ func (r Reader) HasContent(own Unshared, ino, from int64) (bool, error) {
 	return r.inAny(own, `SELECT 1 FROM vfs_chunks WHERE layer = ? AND inode = ? AND idx >= ? AND blob != 0 LIMIT 1`, ino, from)
 }
 
+// hasEntryRows says whether one of the layers has an entry of a folder, or the whiteout of one.
+func (r Reader) hasEntryRows(own Unshared, ino int64) (bool, error) {
+	return r.inAny(own, `SELECT 1 FROM vfs_dirents INDEXED BY vfs_dirents_changed WHERE layer = ? AND parent = ? LIMIT 1`, ino)
+}
+
 // inAny says whether a query, whose first parameter is a layer, finds a row in one of them.
 func (r Reader) inAny(own Unshared, query string, args ...any) (bool, error) {
 	for _, layer := range own {
@@ -90,7 +95,7 @@ func (tx *Tx) DropNode(v View, own Unshared, ino int64) error {
 	if shared, err = mayHide(shared, err); shared || err != nil {
 		return err
 	}
-	entries, err := tx.inAny(own, `SELECT 1 FROM vfs_dirents INDEXED BY vfs_dirents_changed WHERE layer = ? AND parent = ? LIMIT 1`, ino)
+	entries, err := tx.hasEntryRows(own, ino)
 	if entries || err != nil {
 		return err
 	}
