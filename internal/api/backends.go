@@ -25,11 +25,11 @@ type Confinement struct {
 	Gaps []string `json:"gaps,omitempty"`
 }
 
-var backendID = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$`)
+var backendID = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_-]*$`)
 
 // CheckBackendID says what is wrong with a backend's id.
 func CheckBackendID(id string) error {
-	if !backendID.MatchString(id) {
+	if len(id) > 64 || !backendID.MatchString(id) {
 		return Errorf(CodeInvalid, "%.70q cannot be a backend's id, which has up to 64 letters, digits, - and _", id)
 	}
 	return nil

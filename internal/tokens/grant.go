@@ -139,7 +139,7 @@ func isName(name string) bool {
 	return err == nil && ref == api.Ref{Name: name}
 }
 
-var tenantName = regexp.MustCompile(`^[\w.@-]{0,128}$`)
+var tenantName = regexp.MustCompile(`^[\w.@-]*$`)
 
 func (t Token) validateScoped() error {
 	switch {
@@ -157,7 +157,7 @@ func (t Token) validateScoped() error {
 		return invalid("a token for one folder can have only the scopes read and write, since code and history reach the whole tree")
 	case t.Confined() && t.May(Admin) == nil:
 		return invalid("a token for one branch or one folder cannot have the scope admin")
-	case !tenantName.MatchString(t.Tenant):
+	case len(t.Tenant) > 128 || !tenantName.MatchString(t.Tenant):
 		return invalid("a tenant's name has up to 128 ASCII letters, digits, '.', '_', '@' and '-'")
 	case min(t.Limits.Runs, t.Limits.Requests, t.Limits.RequestsPerSecond) < 0:
 		return invalid(limitRule)

@@ -31,14 +31,14 @@ func (c *call) noteAccess(r route, outcome api.Code) {
 	}
 }
 
-var usableID = regexp.MustCompile(`^[\w.:=/+-]{1,128}$`)
+var usableID = regexp.MustCompile(`^[\w.:=/+-]+$`)
 
 // LogAccess gives each request an id, and logs it when it has ended, unless log is nil. A line has the route's
 // pattern, and never the URL or a header, since paths, search patterns and share links may be secret.
 func LogAccess(next http.Handler, log *slog.Logger) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		id := r.Header.Get(api.RequestIDHeader)
-		if !usableID.MatchString(id) {
+		if len(id) > 128 || !usableID.MatchString(id) {
 			id = rand.Text()
 		}
 		r.Header.Set(api.RequestIDHeader, id) // for the daemon that it may be forwarded to
