@@ -325,6 +325,7 @@ func TestATokenUsesOnlyTheBackendsThatItLists(t *testing.T) {
 	shell.succeeded(shell.try(strings.NewReader("by token"), "exec", "ws", "--backend", "shell", "--", "cat > made"), "a write")
 	equal(t, "a read", reader.run("exec", "ws", "--backend", "look", "--", "cat made"), "by token")
 	equal(t, "the runs that each sees", fmt.Sprint(len(plain.runs()), len(shell.runs()), len(reader.runs()), len(a.runs())), "0 1 1 3")
+	a.run("kill", "ws", "1") // or the server's drain would wait for it
 }
 
 func TestNativeRunsUseAPlainFolderWhereNothingCanBeMounted(t *testing.T) {

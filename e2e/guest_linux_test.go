@@ -117,7 +117,7 @@ func TestKernelClient(t *testing.T) {
 	t.Parallel()
 	u := newUser(t)
 	u.mount("ws", "fuse")
-	u.inGuest(u.export("ws"), globScripts(t, "testdata/cases/mount-*.sh", "testdata/cases/restart-*.sh", "testdata/guest/nfs-*.sh"))
+	u.inGuest(u.exportOnSparePort("ws"), globScripts(t, "testdata/cases/mount-*.sh", "testdata/cases/restart-*.sh", "testdata/guest/nfs-*.sh"))
 	u.run("check", "ws")
 }
 

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"os"
 	"strings"
@@ -193,18 +192,6 @@ func TestClientsAndMirrorsFollowTheOwner(t *testing.T) {
 		s.run("unmount", "work")
 		old.end(syscall.SIGKILL)
 	}
-}
-
-// freePorts returns ports that differ, and that nothing on loopback had a moment ago.
-func freePorts(t *testing.T, n int) (ports []int) {
-	t.Helper()
-	for range n {
-		listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
-		must(t, err)
-		defer listener.Close()
-		ports = append(ports, listener.Addr().(*net.TCPAddr).Port)
-	}
-	return ports
 }
 
 func TestARunFailsIfItsLeaseLapses(t *testing.T) {

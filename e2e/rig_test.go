@@ -60,19 +60,11 @@ func newRig(u *user, ws string) *rig {
 	return r
 }
 
-// exportOnSparePort takes a port below those that the kernel hands out. One of
-// those could go to another test while the daemon is dead, and the export
-// could not come back.
+// exportOnSparePort makes an export that can come back after the daemon has been dead.
 func (u *user) exportOnSparePort(ws string) (export api.Export) {
 	u.t.Helper()
-	eventually(u.t, "a port is free", func() bool {
-		r := u.try(nil, "nfs", ws, "--json", "--listen", fmt.Sprint("127.0.0.1:", 10000+rand.IntN(20000)))
-		if strings.Contains(r.stderr, "is taken") {
-			return false
-		}
-		must(u.t, json.Unmarshal([]byte(u.succeeded(r, "nfs")), &export))
-		return true
-	})
+	address := fmt.Sprint("127.0.0.1:", freePorts(u.t, 1)[0])
+	must(u.t, json.Unmarshal([]byte(u.run("nfs", ws, "--json", "--listen", address)), &export))
 	return export
 }
 
