@@ -27,7 +27,8 @@ const (
 // BuildDurafs builds the durafs command, as it is released, into dir.
 func BuildDurafs(ctx context.Context, dir string) (binary string, err error) {
 	binary = filepath.Join(dir, "durafs")
-	cmd := exec.CommandContext(ctx, "go", "build", "-buildvcs=false", "-o", binary, "github.com/durafs/durafs/cmd/durafs")
+	// go run keeps the linked program in the build cache, where go build would link it anew each time.
+	cmd := exec.CommandContext(ctx, "go", "run", "-buildvcs=false", "-exec", "cp", "github.com/durafs/durafs/cmd/durafs", binary)
 	cmd.Env = append(os.Environ(), "CGO_ENABLED=0", "GOTMPDIR="+dir)
 	if out, err := cmd.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("build durafs (run this inside its repository, or name a binary with --durafs): %w\n%s",
