@@ -60,6 +60,9 @@ export class ToolServer {
     const reply = await this.#send({ id: 1, method: "tools/list" }, { repeatable: true, signal: this.#options.signal });
     if (reply?.result === undefined) throw new DurafsError("EIO", `cannot list the tools: ${reply?.error?.message ?? "there was no reply"}`);
     const { tools } = reply.result as { tools: Omit<Tool, "call">[] };
+    if (!tools.every((tool) => keepsTo(this.#options, tool))) {
+      throw new DurafsError("ENOTSUP", "this server is too old for the options backends and readOnly: update it, or use a token that has only those rights");
+    }
     return tools.map((tool) => ({ ...tool, call: (args, options) => this.#call(tool, args ?? {}, options?.signal) }));
   }
 
@@ -100,6 +103,14 @@ export class ToolServer {
     const messages = lines.filter((line) => line.startsWith("data: {")).map((line) => JSON.parse(line.slice("data: ".length)) as Reply);
     return messages.find(({ id }) => id !== undefined);
   }
+}
+
+/** The first release ignores these options, and would give an agent all that the token allows. */
+function keepsTo({ backends, readOnly }: ToolOptions, { name, annotations, inputSchema }: Omit<Tool, "call">): boolean {
+  if (readOnly && !annotations.readOnlyHint) return false;
+  if (!backends || name !== "exec") return true;
+  const backend: { enum?: string[] } | undefined = inputSchema.properties?.backend;
+  return backend?.enum?.every((id) => backends.includes(id)) ?? false;
 }
 
 function resultOf(reply?: Reply): ToolResult {

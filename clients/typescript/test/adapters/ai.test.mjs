@@ -2,7 +2,10 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { generateText, stepCountIs } from "ai";
 import { MockLanguageModelV3 } from "ai/test";
+import { connect } from "durafs";
 import { createTools } from "durafs/ai";
+import { server } from "../daemons.mjs";
+import { pass, proxy } from "../proxy.mjs";
 import { checkAbort, daemon, ENDLESS, newTree, PNG, runGuide, toolsOverStdio } from "./shared.mjs";
 
 /** Makes each call in a step of its own, and then answers. */
@@ -42,6 +45,16 @@ test("the model is offered what durafs mcp lists", async () => {
     const { tools } = await drive(await createTools(branch, options), []);
     assert.deepEqual(tools.map(definitionOf), (await toolsOverStdio(branch.name, ...flags)).map(definitionOf));
   }
+});
+
+test("a server that ignores the options gives the agent nothing", async () => {
+  const { url, token } = await server();
+  const old = await proxy(url);
+  // As the first release does, it takes no notice of the query.
+  old.faults = Array(4).fill((request, ...rest) => pass(Object.assign(request, { url: request.url.split("?")[0] }), ...rest));
+  const tree = connect({ server: old.url, token }).workspace("demo");
+  assert.ok("exec" in (await createTools(tree)));
+  for (const options of [{ readOnly: true }, { backends: ["js"] }, { backends: [] }]) await assert.rejects(createTools(tree, options), { code: "ENOTSUP" });
 });
 
 test("an agent writes, edits, runs and undoes", async () => {
