@@ -7,6 +7,9 @@ import { connect } from "durafs";
 import { createSandbox } from "durafs/deepagents";
 import { checkAbort, daemon, ENDLESS, newTree, PNG, runGuide } from "./shared.mjs";
 
+// LangChain would send these runs to a developer's own tracing service.
+for (const name of Object.keys(process.env)) if (/^LANG(SMITH|CHAIN)_/.test(name)) delete process.env[name];
+
 /** Takes a turn for each list of calls, and then answers. */
 class Scripted extends BaseChatModel {
   #turns;

@@ -53,7 +53,7 @@ test("real git accepts the commits, branches and merge that isomorphic-git has m
   assert.equal((await tree.stat("bin/run")).mode & 0o777, 0o755);
   const folder = await checkedExport(tree);
   assert.equal(await realGit(folder, "log", "--first-parent", "--format=%s"), "merge\nmain\nfirst\n");
-  assert.equal(await realGit(folder, "ls-files", "--format=%(objectmode) %(path)"), "100644 .gitignore\n100644 a.txt\n100755 bin/run\n120000 link\n");
+  assert.equal((await realGit(folder, "ls-files", "--stage")).replace(/ \w+ 0\t/g, " "), "100644 .gitignore\n100644 a.txt\n100755 bin/run\n120000 link\n");
 });
 
 test("isomorphic-git goes on with a packed repository of real git's", async () => {

@@ -16,7 +16,7 @@ const FILES = {
 
 const SCRIPTS = {
   globs: 'echo *; echo *.txt .h*; echo src/*/*.go; shopt -s globstar; echo **/*.go; echo /workspace/s*/; ls *.txt; ls src/*; echo no*; for f in *.txt; do wc -c "$f"; done',
-  searches: "find . -type f | sort; find src -type d; grep -rn package .; rg -l package; tree src; ls -R src; ls -a",
+  searches: "find . -type f | sort; find src -type d; grep -rn package . | sort; rg -l package | sort; tree src; ls -R src; ls -a",
   redirections: "echo é > b; echo more >> b; cat < b; echo gone > /dev/null; cat a.txt | tee c >/dev/null; cat c; echo x > src; : > a.txt; wc -c a.txt",
   bytes: "cat bytes.bin > copy; cat bytes.bin >> copy; base64 copy; gzip copy; gunzip copy.gz; md5sum copy; od -c odd*",
   edits: "sed -i s/two/2/ a.txt; sort -o a.txt a.txt; cat a.txt; jq -c '.a' data.json; awk '{print > \"out\"}' a.txt; diff a.txt out",

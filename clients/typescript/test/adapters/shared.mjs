@@ -48,10 +48,11 @@ export const ENDLESS = "touch begun; sleep 500";
 /** Aborts an agent once it is running ENDLESS, and sees that the run is cancelled. */
 export async function checkAbort(tree, startAgent) {
   const controller = new AbortController();
-  const rejection = assert.rejects(startAgent(controller.signal), /abort/i);
-  await Promise.race([rejection, eventually(async () => (await tree.readdir("/")).includes("begun"))]);
+  let ended = false;
+  const outcome = startAgent(controller.signal).catch((error) => error).finally(() => (ended = true));
+  await eventually(async () => ended || (await tree.readdir("/")).includes("begun"));
   controller.abort();
-  await rejection;
+  assert.match(String(await outcome), /abort/i);
   const { state } = await eventually(async () => (await tree.runs()).find((run) => run.state !== "running"));
   assert.equal(state, "cancelled");
 }
