@@ -9,16 +9,15 @@ import (
 	"github.com/durafs/durafs/internal/api"
 )
 
-// The graph has a lane for each branch, and a step to the right for each fork or apply. The lengths are in pixels.
+// The graph has a lane for each branch, and a step to the right for each fork or apply. It stretches to
+// the width that it has, so a place across is in percent. Other lengths are in pixels.
 const (
 	maxLanes   = 20
 	maxApplies = 40
 
 	laneHeight = 34
-	leastStep  = 26
-	mostStep   = 120
-	wantWidth  = 760 // that the steps try to fill
-	bend       = 22  // the width of a curve between lanes
+	leastStep  = 28
+	bend       = 22 // the width of a curve between lanes
 	laneColors = 6
 )
 
@@ -36,25 +35,28 @@ func sourceOf(point api.Checkpoint) (branch string, ok bool) {
 }
 
 type graph struct {
-	Width, Height int
-	Lanes         []lane
-	Links         []curve
+	LeastWidth, Height int
+	Lanes              []lane
+	Links              []curve
 }
 
 // lane is a branch, from its fork to now.
 type lane struct {
-	Name          string
-	Start, End, Y int
-	Color         int
-	Running       bool
+	Name    string
+	Start   float64
+	Y       int
+	Color   int
+	Running bool
 }
 
 // curve is a fork or an apply. It has no Path if the other branch is not drawn.
 type curve struct {
 	Kind, Label, Path string
 	When              time.Time
-	X, Y              int // of its dot
-	Color             int
+	// X and Y are its dot's, and Path is relative to that.
+	X     float64
+	Y     int
+	Color int
 }
 
 // turn is a fork or an apply, before it has a place.
@@ -66,12 +68,11 @@ type turn struct {
 // drawGraph takes the branches other than main, oldest first.
 func drawGraph(branches []api.Branch, applies []apply, running map[string][]api.RunRecord) graph {
 	turns := turnsOf(branches, applies)
-	step := min(max(wantWidth/(len(turns)+1), leastStep), mostStep)
-	end := step*(len(turns)+1) + bend
-	g := graph{Width: end + bend, Height: laneHeight * (len(branches) + 1)}
+	steps := len(turns) + 1
+	g := graph{LeastWidth: steps * leastStep, Height: laneHeight * (len(branches) + 1)}
 	lanes := map[string]lane{}
-	addLane := func(name string, start int) {
-		l := lane{Name: name, Start: start, End: end, Y: laneHeight*len(g.Lanes) + laneHeight/2, Running: len(running[name]) > 0}
+	addLane := func(name string, start float64) {
+		l := lane{Name: name, Start: start, Y: laneHeight*len(g.Lanes) + laneHeight/2, Running: len(running[name]) > 0}
 		if name != api.MainBranch {
 			l.Color = 1 + (len(g.Lanes)-1)%laneColors
 		}
@@ -79,7 +80,7 @@ func drawGraph(branches []api.Branch, applies []apply, running map[string][]api.
 	}
 	addLane(api.MainBranch, 0)
 	for i, t := range turns {
-		x := step*(i+1) + bend/2
+		x := 100 * float64(i+1) / float64(steps)
 		if t.fork {
 			addLane(t.Into, x)
 		}
@@ -106,7 +107,7 @@ func turnsOf(branches []api.Branch, applies []apply) (turns []turn) {
 	return turns
 }
 
-func curveOf(t turn, x int, lanes map[string]lane) curve {
+func curveOf(t turn, x float64, lanes map[string]lane) curve {
 	from, drawn := lanes[t.From]
 	into := lanes[t.Into]
 	c := curve{Kind: "apply", Label: t.From + " applied to " + t.Into, When: t.When, X: x, Y: into.Y, Color: from.Color}
@@ -117,7 +118,7 @@ func curveOf(t turn, x int, lanes map[string]lane) curve {
 		}
 	}
 	if drawn {
-		c.Path = fmt.Sprintf("M%d %d C%d %[2]d %[1]d %[4]d %[3]d %[4]d", x-bend, from.Y, x, into.Y)
+		c.Path = fmt.Sprintf("M%[1]d %[2]d C0 %[2]d %[1]d 0 0 0", -bend, from.Y-into.Y)
 	}
 	return c
 }

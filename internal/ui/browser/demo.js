@@ -22,10 +22,10 @@ export function total(cart: Cart): number {
 `;
 
 const inCents = cart
-  .replace("FROM = 50;", "FROM = 50_00;\nconst SHIPPING = 4_90;")
+  .replace("FROM = 50;", "FROM = 5000; // cents")
   .replace("all lines, before", "all lines in cents, before")
   .replaceAll("priceOf", "centsOf")
-  .replace("goods > FREE_SHIPPING_FROM ? 0 : 4.9", "goods >= FREE_SHIPPING_FROM ? 0 : SHIPPING");
+  .replace("goods > FREE_SHIPPING_FROM ? 0 : 4.9", "goods >= FREE_SHIPPING_FROM ? 0 : 490");
 
 const catalog = `import prices from "../data/prices.json";
 

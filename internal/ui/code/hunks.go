@@ -43,6 +43,7 @@ func Hunks(file, patch string) (hunks []Hunk, err error) {
 	for _, part := range parts { // a file that has become a symlink has two
 		for _, fragment := range part.TextFragments {
 			lines := paintedLines(painter, fragment)
+			markChanges(lines)
 			hunks = append(hunks, Hunk{Header: strings.TrimSpace(fragment.Header()), Lines: lines, Rows: pairUp(lines)})
 		}
 	}
@@ -82,7 +83,7 @@ func paintedLines(painter Painter, fragment *gitdiff.TextFragment) (lines []*Lin
 	return lines
 }
 
-// pairUp puts each added line beside the first removed one of its run that has none, and marks their changed words.
+// pairUp puts each added line beside the first removed one of its run that has none.
 func pairUp(lines []*Line) (rows []Row) {
 	unpaired := 0 // the first row that an added line could join
 	for _, line := range lines {
@@ -94,7 +95,6 @@ func pairUp(lines []*Line) (rows []Row) {
 			rows = append(rows, Row{Left: line})
 		case unpaired < len(rows):
 			rows[unpaired].Right = line
-			markWords(rows[unpaired].Left, line)
 			unpaired++
 		default:
 			rows = append(rows, Row{Right: line})

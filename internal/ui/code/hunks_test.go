@@ -28,6 +28,7 @@ func TestRowsPairLinesAndMarkWords(t *testing.T) {
 		{"a word", "@@ -3,2 +7,2 @@\n same\n-the old way\n+the new way\n", "3,7 same | 3,7 same; 4,0 the [old] way | 0,8 the [new] way"},
 		{"more added than removed", "@@ -1 +1,2 @@\n-one cat\n+one dog\n+two\n", "1,0 one [cat] | 0,1 one [dog]; - | 0,2 two"},
 		{"more removed than added", "@@ -1,3 +1,2 @@\n-a\n-b\n same\n+c\n", "1,0 a | -; 2,0 b | -; 3,1 same | 3,1 same; - | 0,2 c"},
+		{"a line put before the changed one", "@@ -1 +1,2 @@\n-one cat\n+\n+one dog\n", "1,0 one [cat] | 0,1 ; - | 0,2 one [dog]"},
 		{"nothing in common", "@@ -1 +1 @@\n-left\n+right\n", "1,0 left | 0,1 right"},
 		{"only the line's end", "@@ -1 +1 @@\n-text\n+text\r\n", `1,0 text | 0,1 text[\r]`},
 		{"controls and stray bytes", "@@ -0,0 +1 @@\n+a\u202eb\x1b\xff\n", `- | 0,1 a\u202eb\x1b\xff`},
