@@ -205,6 +205,7 @@ linters:
           allow:
             - github.com/durafs/durafs/client
             - github.com/durafs/durafs/internal/api$
+            - github.com/durafs/durafs/internal/api/admin
             - github.com/durafs/durafs/internal/api/transport
             - github.com/durafs/durafs/internal/bom
             - github.com/durafs/durafs/internal/rawtext

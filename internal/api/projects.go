@@ -12,6 +12,9 @@ const ProjectConfig = ".durafs.toml"
 // ProjectBackend stands in the record of a run that its client carries out itself, on a project's branch.
 const ProjectBackend = "run"
 
+// CauseOwnEdits is that of the checkpoint which parts an apply to a project's folder from what the user does there next.
+const CauseOwnEdits = "your own changes in the folder"
+
 // ProjectRun asks for a branch of a folder of the host, in which the client is to run a command.
 type ProjectRun struct {
 	Folder rawtext.String `json:"folder"`

@@ -21,6 +21,8 @@ type Summary struct {
 	FileBytes int64            `json:"file_bytes"`
 	Modified  time.Time        `json:"modified"`
 	Mounts    []rawtext.String `json:"mounts"`
+	// Folder is set for a project's workspace, whose main branch follows that folder of the host.
+	Folder rawtext.String `json:"folder,omitempty"`
 	// Failure is why the last commit failed, while changes wait in memory.
 	Failure string      `json:"failure,omitempty"`
 	Replica Replication `json:"replica,omitzero"`

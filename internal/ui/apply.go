@@ -1,7 +1,6 @@
 package ui
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/durafs/durafs/internal/api"
@@ -35,10 +34,7 @@ func serveApply(v *visit) error {
 	case err != nil:
 		return err
 	case applied.Stopped():
-		return v.done(v.cameFrom(), notice{
-			Tone: "warn", Text: "Nothing was applied, because of " + plural(applied.Unsettled(), "conflict") + ".",
-			Details: []string{"Choose a side for each, or apply only the other files."},
-		})
+		return v.done(v.cameFrom(), stoppedBy(applied))
 	}
 	target := v.treeOf(string(applied.Into))
 	applied.LeftOut.IgnoredCount, applied.LeftOut.GitFiles = 0, 0 // the review has said so
@@ -46,6 +42,23 @@ func serveApply(v *visit) error {
 		Tone: "good", Text: "Applied " + plural(len(applied.Files), "file") + " to " + treeName(target) + ".",
 		Details: applied.Notes(), Then: v.undoButton(target, applied.Checkpoint),
 	})
+}
+
+func stoppedBy(applied api.Applied) notice {
+	const named = 5
+	var paths []string
+	for _, c := range applied.Conflicts {
+		if c.Settled == "" && len(paths) < named {
+			paths = append(paths, shownPath(string(c.Path)))
+		}
+	}
+	if applied.Unsettled() > named {
+		paths = append(paths, "…")
+	}
+	return notice{
+		Tone: "warn", Text: "Nothing was applied, because of " + plural(applied.Unsettled(), "conflict") + ": " + strings.Join(paths, ", "),
+		Details: []string{"Choose a side for each, or apply only the other files."},
+	}
 }
 
 // applyOptions reads the review's form.
@@ -114,7 +127,7 @@ func serveUndo(v *visit) error {
 	if err != nil {
 		return err
 	}
-	if last := slices.IndexFunc(points, func(p api.Checkpoint) bool { return !p.Undone }); last < 0 || points[last].Name != v.param("checkpoint") {
+	if !isLastStep(points, v.param("checkpoint")) {
 		return v.done(v.link(v.ref, "timeline"), notice{
 			Tone: "warn", Text: "Nothing was undone, because more has happened on " + treeName(v.ref) + " since.",
 			Details: []string{"Choose the moment to go back to."},
@@ -125,6 +138,20 @@ func serveUndo(v *visit) error {
 		return err
 	}
 	return v.reverted("Undone", undone, &button{Label: "Redo", URL: v.link(v.ref, "redo")})
+}
+
+// isLastStep says whether an undo would now take back the step of a checkpoint. The points are newest first.
+func isLastStep(points []api.Checkpoint, name string) bool {
+	for _, point := range points {
+		switch {
+		case point.Undone:
+		case point.Name == name:
+			return true
+		case point.Cause != api.CauseOwnEdits: // which an undo leaves as they are
+			return false
+		}
+	}
+	return false
 }
 
 func serveRedo(v *visit) error {

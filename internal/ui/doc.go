@@ -6,7 +6,7 @@
 //   - visit.go is one request: it renders a page or a part of one, and ends an action with a notice (notices.go).
 //   - failure.go words what has gone wrong, and funcs.go has what the templates can call.
 //   - links.go makes URLs, and content.go sends a file's bytes.
-//   - live.go tells an open page that something has changed.
+//   - live.go tells an open page that something has changed, and project.go keeps up with the user's own folder.
 //
 // Each view has a file here, and like-named ones in templates and static:
 //

@@ -61,6 +61,9 @@ func serveBranches(v *visit) error {
 		return err
 	}
 	slices.SortStableFunc(branches, func(a, b api.Branch) int { return a.Created.Compare(b.Created) })
+	if len(branches) > 0 {
+		v.readFolder(onBranch(main, branches[0].Name))
+	}
 	drawn := branches[max(0, len(branches)-maxLanes):]
 	applies, err := v.appliesTo(drawn)
 	if err != nil {

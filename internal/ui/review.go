@@ -73,6 +73,7 @@ func serveStanding(v *visit) error {
 	if err != nil {
 		return err
 	}
+	v.readFolder(v.ref)
 	s := standing{Running: running[branchOf(v.ref)]}
 	s.ReviewSummary, err = v.tree.ReviewSummary(v.ctx, v.selection(q))
 	if err == nil && s.Conflicts > 0 {

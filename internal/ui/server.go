@@ -38,6 +38,7 @@ type Server struct {
 	opts      Options
 	door      *door
 	notices   notices
+	folders   folderReads
 	templates *template.Template
 	// assets is the path of the static files. It is new for each server, so a browser can keep them for good.
 	assets  string

@@ -84,6 +84,7 @@ components:
         file_bytes: {type: integer, format: int64}
         modified: {type: string, format: date-time}
         mounts: {type: array, items: {$ref: "#/components/schemas/Text"}}
+        folder: {$ref: "#/components/schemas/Text"}
         failure: {type: string}
         replica: {$ref: "#/components/schemas/Replication"}
         outdated: {type: string, description: "Why it is open in an older format."}
@@ -108,6 +109,7 @@ components:
         file_bytes: {type: integer, format: int64}
         modified: {type: string, format: date-time}
         mounts: {type: array, items: {$ref: "#/components/schemas/Text"}}
+        folder: {$ref: "#/components/schemas/Text"}
         failure: {type: string}
         replica: {$ref: "#/components/schemas/Replication"}
         outdated: {type: string, description: "Why it is open in an older format."}

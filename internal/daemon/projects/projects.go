@@ -170,19 +170,16 @@ func (ps *Projects) Change(ctx context.Context, ws *vfscore.Workspace, change fu
 	return beside, err
 }
 
-// ownEdits is the cause of the checkpoint that parts an apply from what the user does next.
-const ownEdits = "your own changes in the folder"
-
 // closeStep keeps the state right after an apply or an undo, which is what a later undo compares with.
 func (t *turn) closeStep() error {
 	closed := func() (bool, error) {
 		points, err := t.ws.Checkpoints(vfscore.MainBranch)
-		return len(points) == 0 || points[0].Cause == ownEdits, err
+		return len(points) == 0 || points[0].Cause == api.CauseOwnEdits, err
 	}
 	if done, err := closed(); done || err != nil {
 		return err
 	}
-	if err := t.ws.Checkpoint(vfscore.MainBranch, ownEdits); err != nil {
+	if err := t.ws.Checkpoint(vfscore.MainBranch, api.CauseOwnEdits); err != nil {
 		return err
 	}
 	if done, err := closed(); done || err != nil {

@@ -79,6 +79,7 @@ func (r *Registry) upgrades() map[string]*api.Upgrade {
 
 func (r *Registry) summarize(path string) api.Summary {
 	summary := api.Summary{Name: r.home.Shorten(rawtext.String(path)), Path: rawtext.String(path)}
+	summary.Folder = rawtext.String(r.home.ProjectOf(r.home.NameOf(path)).Folder)
 	ws := r.peek(path) // first, since the time of its file is right only once it is closed
 	for _, part := range []string{path, path + "-wal"} {
 		if info, err := os.Stat(part); err == nil && info.Size() > 0 {

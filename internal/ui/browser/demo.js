@@ -23,7 +23,6 @@ export function total(cart: Cart): number {
 
 const inCents = cart
   .replace("FROM = 50;", "FROM = 5000; // cents")
-  .replace("all lines, before", "all lines in cents, before")
   .replaceAll("priceOf", "centsOf")
   .replace("goods > FREE_SHIPPING_FROM ? 0 : 4.9", "goods >= FREE_SHIPPING_FROM ? 0 : 490");
 

@@ -10,7 +10,7 @@ scenario("the overview says how each branch stands, and follows changes", async 
 
   await page.getByRole("link", { name: "shop", exact: true }).click();
   const row = (branch) => page.locator(`#branch-${branch}`);
-  assert.match(await row("rounding-a").innerText(), /exit 0.*3 files.*\+13.*−7.*applies cleanly/s);
+  assert.match(await row("rounding-a").innerText(), /exit 0.*3 files.*\+12.*−6.*applies cleanly/s);
   assert.match(await row("rounding-b").innerText(), /1 conflict/);
   assert.match(await row("docs").innerText(), /applied/);
   assert.match(await row("coupons").innerText(), /running.*echo watching/s);

@@ -128,7 +128,10 @@ scenario("a run on the user's own folder is applied to that folder", async (user
   user.cwd = user.folder({ "greeting.txt": "Helo\n" });
   user.run(["run", "--as", "typo", "--", "sed", "-i", "s/Helo/Hello/", "greeting.txt"]);
   const greeting = () => readFileSync(join(user.cwd, "greeting.txt"), "utf8");
+  user.run(["run", "--as", "other", "--", "sh", "-c", "echo agent > notes.txt"]);
+  user.folder({ "notes.txt": "mine\n" }, user.cwd);
   const { page } = await open();
+  assert.match(await page.locator("#branch-other").innerText(), /1 conflict/);
   await page.getByRole("link", { name: "Review typo" }).click();
   assert.match(await confirm(page, "Apply all"), /Applied 1 file/);
   assert.equal(greeting(), "Hello\n");
