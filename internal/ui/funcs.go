@@ -34,7 +34,7 @@ func (s *Server) funcs() template.FuncMap {
 		"size":    size,
 		"number":  func(n int) string { return humanize.Comma(int64(n)) },
 		"plural":  plural,
-		"ago":     humanize.Time,
+		"ago":     ago,
 		"instant": func(t time.Time) string { return t.UTC().Format(time.RFC3339) },
 
 		"holding": holding,
@@ -55,6 +55,14 @@ func shownText(text string) string {
 }
 
 func size(bytes int64) string { return humanize.IBytes(uint64(max(bytes, 0))) }
+
+// ago counts no seconds, so that a live page keeps still.
+func ago(t time.Time) string {
+	if time.Since(t).Abs() < time.Minute {
+		return "just now"
+	}
+	return humanize.Time(t)
+}
 
 func plural(n int, noun string) string {
 	return humanize.Comma(int64(n)) + " " + english.PluralWord(n, noun, "")

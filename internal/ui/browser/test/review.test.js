@@ -131,7 +131,7 @@ scenario("a run on the user's own folder is applied to that folder", async (user
   user.run(["run", "--as", "other", "--", "sh", "-c", "echo agent > notes.txt"]);
   user.folder({ "notes.txt": "mine\n" }, user.cwd);
   const { page } = await open();
-  assert.match(await page.locator("#branch-other").innerText(), /1 conflict/);
+  await page.locator("#branch-other").getByText("1 conflict").waitFor();
   await page.getByRole("link", { name: "Review typo" }).click();
   assert.match(await confirm(page, "Apply all"), /Applied 1 file/);
   assert.equal(greeting(), "Hello\n");
