@@ -20,6 +20,11 @@ func (w Workspace) ListPage(ctx context.Context, path string, page Page) (entrie
 	return fetchPage[Info](ctx, w.tree().Request(http.MethodGet, "/ls", url.Values{"path": {path}}), page)
 }
 
+// ListPageUnsorted is ListPage in the order in which the folder is stored. Its cost does not grow with the folder.
+func (w Workspace) ListPageUnsorted(ctx context.Context, path string, page Page) (entries []Info, next string, err error) {
+	return fetchPage[Info](ctx, w.tree().Request(http.MethodGet, "/ls", url.Values{"path": {path}, "unsorted": transport.Bool(true)}), page)
+}
+
 // Stat describes a node.
 func (w Workspace) Stat(ctx context.Context, path string, follow bool) (Info, error) {
 	return transport.Fetch[Info](ctx, w.tree().Request(http.MethodGet, "/stat", url.Values{"path": {path}, "follow": transport.Bool(follow)}))

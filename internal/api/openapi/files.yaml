@@ -44,6 +44,7 @@ paths:
       summary: List a folder.
       parameters:
         - {name: path, in: query, schema: {type: string}, description: "The default is the root."}
+        - {name: unsorted, in: query, schema: {type: boolean}, description: "List in the stored order, not by name. A page then costs the same in a folder of any size."}
         - {$ref: "#/components/parameters/limit"}
         - {$ref: "#/components/parameters/cursor"}
       responses:

@@ -1,7 +1,9 @@
 package server
 
 import (
+	"cmp"
 	"math"
+	"strconv"
 	"strings"
 
 	"github.com/durafs/durafs/internal/filetools"
@@ -12,7 +14,7 @@ func fileRoutes() []route {
 	return []route{
 		{"POST /v1/workspaces/{ws}/import", tokens.Write, serveImport, "delete path umask checkpoint", lenient | inView | conditional},
 		{"GET /v1/workspaces/{ws}/export", tokens.Read, serveExport, "path format", lenient | inView},
-		{"GET /v1/workspaces/{ws}/ls", tokens.Read, serveLs, "path limit cursor", lenient | inView},
+		{"GET /v1/workspaces/{ws}/ls", tokens.Read, serveLs, "path unsorted limit cursor", lenient | inView},
 		{"GET /v1/workspaces/{ws}/stat", tokens.Read, serveStat, "path follow", lenient | inView},
 		{"GET /v1/workspaces/{ws}/find", tokens.Read, serveFind, "path name glob type max_depth gitignore limit cursor", lenient | inView},
 		{"GET /v1/workspaces/{ws}/grep", tokens.Read, serveGrep, "pattern path fixed ignore_case name glob type gitignore max_count context before after limit cursor", lenient | inView},
@@ -48,9 +50,25 @@ func (c *call) resume() filetools.Resume {
 
 func serveLs(c *call) error {
 	path := c.text("path", "/")
+	if c.flag("unsorted") {
+		return c.listUnsorted(path)
+	}
 	return c.read(func(h Hold) error {
 		return walkedLines(c, infoKey, func(emit func(filetools.Info) error) error {
 			return filetools.List(c.r.Context(), h.View, path, c.resume(), emit)
+		})
+	})
+}
+
+func (c *call) listUnsorted(path string) error {
+	after, err := strconv.ParseUint(cmp.Or(c.page().after, "0"), 10, 63)
+	if err != nil {
+		c.reject("cursor must come from a page that was unsorted too")
+	}
+	key := func(entry filetools.Placed) string { return numberKey(int64(entry.Place)) }
+	return c.read(func(h Hold) error {
+		return walkedLines(c, key, func(emit func(filetools.Placed) error) error {
+			return filetools.ListUnsorted(c.r.Context(), h.View, path, after, emit)
 		})
 	})
 }

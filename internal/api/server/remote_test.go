@@ -173,7 +173,7 @@ func walkThrough() [][3]string {
 		{"POST " + ws + "/symlink", "path=soft&target=log"}, {"POST " + ws + "/link", "path=log&to=hard"},
 		{"POST " + ws + "/shares", "path=log&expires_in=1h"}, {"GET " + ws + "/shares"}, {followLink, "list=true"}, {"DELETE " + ws + "/shares/{id}"},
 		{"POST " + ws + "/mkdir", "path=d&parents=true&replicated=true"}, {"POST " + ws + "/mv", "path=d&to=e&no_replace=true"},
-		{"GET " + ws + "/ls"}, {"GET " + ws + "/stat", "path=e&follow=true"}, {"GET " + ws + "/find", "type=file&max_depth=2&name=*&glob=**"},
+		{"GET " + ws + "/ls", "unsorted=true"}, {"GET " + ws + "/stat", "path=e&follow=true"}, {"GET " + ws + "/find", "type=file&max_depth=2&name=*&glob=**"},
 		{"GET " + ws + "/grep", "pattern=text&fixed=true&ignore_case=true&max_count=1&glob=**"},
 		{"GET " + ws + "/diff", "to=demo@s"}, {"GET " + ws + "/patch", "to=demo@s"}, {"GET " + ws + "/log"}, {"GET " + ws + "/trees"},
 		{"POST " + ws + "/import", "path=in", archive.String()}, {"GET " + ws + "/export"},

@@ -80,7 +80,7 @@ func TestPagesAddUpToTheList(t *testing.T) {
 		call("writer", "POST", fmt.Sprintf("%s/fork?name=b%d", demo, 9-i), "")
 		call("writer", "POST", demo+"/exec", `{"backend": "js", "source": "s"}`)
 	}
-	for _, list := range []string{"/ls?", "/find?", "/grep?pattern=text", "/log?", "/trees?", "@empty/diff?to=demo", "/branches?", "/checkpoints?", "/runs?"} {
+	for _, list := range []string{"/ls?", "/ls?unsorted=true", "/find?", "/grep?pattern=text", "/log?", "/trees?", "@empty/diff?to=demo", "/branches?", "/checkpoints?", "/runs?"} {
 		whole := itemsOf(t, call("writer", "GET", demo+list, ""))
 		var paged []string
 		for cursor := ""; ; {
@@ -99,6 +99,22 @@ func TestPagesAddUpToTheList(t *testing.T) {
 	}
 }
 
+func TestAnUnsortedListHasWhatASortedOneHas(t *testing.T) {
+	call, _ := newRemote(t)
+	for i := range 300 {
+		call("writer", "POST", fmt.Sprintf("%s/mkdir?path=%d", demo, i), "")
+	}
+	call("writer", "PUT", demo+"/file?path=file", "")
+	for _, path := range []string{"/", "file", "7"} {
+		sorted := itemsOf(t, call("writer", "GET", demo+"/ls?path="+path, ""))
+		unsorted := itemsOf(t, call("writer", "GET", demo+"/ls?unsorted=true&limit=500&path="+path, ""))
+		slices.Sort(sorted)
+		if slices.Sort(unsorted); !slices.Equal(sorted, unsorted) {
+			t.Errorf("%s: sorted has %q, and unsorted %q", path, sorted, unsorted)
+		}
+	}
+}
+
 func TestAPageGoesOnAfterAnItemThatHasGone(t *testing.T) {
 	call, _ := newRemote(t)
 	for _, name := range []string{"a", "b", "c"} {
@@ -110,7 +126,7 @@ func TestAPageGoesOnAfterAnItemThatHasGone(t *testing.T) {
 	if rest := itemsOf(t, call("writer", "GET", demo+"/ls?limit=2&cursor="+cursor, "")); len(rest) != 1 || !strings.Contains(rest[0], `"/c"`) {
 		t.Errorf("the second page has %q", rest)
 	}
-	for _, query := range []string{"limit=0", "limit=10001", "limit=1&cursor=!", "cursor=" + cursor} {
+	for _, query := range []string{"limit=0", "limit=10001", "limit=1&cursor=!", "unsorted=true&limit=1&cursor=" + cursor, "cursor=" + cursor} {
 		expect.Equal(t, "the status", call("writer", "GET", demo+"/ls?"+query, "").Code, http.StatusBadRequest)
 	}
 }
