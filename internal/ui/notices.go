@@ -20,6 +20,8 @@ type notice struct {
 	Details []string
 	// Then, if it is set, is a button, such as one that takes the action back.
 	Then *button
+	// Secret, if it is set, is for the user to copy. The page that follows shows it.
+	Secret string
 
 	id string
 }

@@ -59,6 +59,10 @@ func routes() []route {
 		reviewRoutes(),
 		applyRoutes(),
 		compareRoutes(),
+		filesRoutes(),
+		searchRoutes(),
+		uploadRoutes(),
+		shareRoutes(),
 	)
 }
 

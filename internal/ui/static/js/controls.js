@@ -6,7 +6,7 @@ const question = /** @type {HTMLDialogElement} */ (document.getElementById("ques
  * @param {HTMLElement} button
  * @returns {Promise<boolean>} whether the user agrees
  */
-function ask(button) {
+export function ask(button) {
   const text = /** @type {HTMLElement} */ (document.getElementById("question-text"));
   const yes = /** @type {HTMLElement} */ (document.getElementById("question-yes"));
   text.textContent = button.dataset.confirm ?? "";
