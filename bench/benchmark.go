@@ -42,6 +42,7 @@ func daemonSuites() []daemonSuite {
 		{"history-checkpoints", "other work beside 10,000 checkpoints", (*benchmark).measureCheckpoints},
 		{"run", "durafs run on a repository, beside cp, git worktree and the host", (*benchmark).measureRun},
 		{"review", "review and apply, beside git diff and git merge", (*benchmark).measureReview},
+		{"ui", "the web page's first screen of a large review and a large folder, in Chromium", (*benchmark).measurePage},
 		{"history-stalls", "how long a restore, merge or push of 10,000 paths holds up another branch", (*benchmark).measureStalls},
 		{"sync", "a mirror's rounds and first copy, beside rsync", (*benchmark).measureSync},
 		{"exec", "an empty run on each backend, beside bubblewrap", (*benchmark).measureExec},

@@ -4,8 +4,10 @@ import (
 	"context"
 	"os"
 
+	"github.com/durafs/durafs/bench/internal/browsing"
 	"github.com/durafs/durafs/bench/internal/creating"
 	"github.com/durafs/durafs/bench/internal/history"
+	"github.com/durafs/durafs/bench/internal/host"
 	"github.com/durafs/durafs/bench/internal/hosting"
 	"github.com/durafs/durafs/bench/internal/mirroring"
 	"github.com/durafs/durafs/bench/internal/overhead"
@@ -54,6 +56,18 @@ func (b *benchmark) measureCheckpoints(ctx context.Context, _ *target.Daemon) er
 func (b *benchmark) measureReview(ctx context.Context, d *target.Daemon) error {
 	return b.addSuite(func(dir string) (*report.Suite, error) {
 		return reviewing.Measure(ctx, dir, d, reviewing.GoalFiles, b.opts.rounds)
+	})
+}
+
+// measurePage keeps the server's figures on a host that has no browser.
+func (b *benchmark) measurePage(ctx context.Context, d *target.Daemon) error {
+	return b.addSuite(func(dir string) (*report.Suite, error) {
+		suite, err := browsing.Measure(ctx, dir, d, browsing.GoalSize(), b.opts.rounds)
+		if host.IsUnsupported(err) {
+			b.note(ctx, "the web page's first screen in Chromium", err)
+			return suite, nil
+		}
+		return suite, err
 	})
 }
 
