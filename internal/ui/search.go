@@ -16,7 +16,7 @@ import (
 
 const (
 	maxFound, maxFoundInFile = 300, 20
-	searchTime               = 15 * time.Second
+	searchTime               = 30 * time.Second
 )
 
 var errEnoughFound = errors.New("the page is full")

@@ -2456,6 +2456,8 @@ export interface operations {
             query?: {
                 /** @description The default is the root. */
                 path?: string;
+                /** @description List in the stored order, not by name. A page then costs the same in a folder of any size. */
+                unsorted?: boolean;
                 /** @description Answer with one page, of at most this many items. */
                 limit?: components["parameters"]["limit"];
                 /** @description Go on after the page that gave this cursor. */

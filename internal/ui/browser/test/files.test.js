@@ -8,15 +8,16 @@ import { loaded } from "../user.js";
 
 const main = (page) => page.getByRole("main");
 const link = (page, name) => main(page).getByRole("link", { name, exact: true });
-const names = (page) => page.locator(".entries a").allInnerTexts();
+const names = (page) => page.locator(".entries a").allTextContents();
+const linkedLine = (page) => page.locator("tr:is(:target, .linked)");
 
-/** Follows a link, and waits for its page. */
+/** Follows a link by keyboard, and waits for its page. */
 async function follow(page, name) {
-  await Promise.all([page.waitForEvent("load"), (typeof name === "string" ? link(page, name) : name).click()]);
+  await Promise.all([page.waitForEvent("load"), (typeof name === "string" ? link(page, name) : name).press("Enter")]);
 }
 
 async function downloaded(page, name) {
-  const [download] = await Promise.all([page.waitForEvent("download"), link(page, name).click()]);
+  const [download] = await Promise.all([page.waitForEvent("download"), link(page, name).press("Enter")]);
   return { name: download.suggestedFilename(), bytes: await readFile(await download.path()) };
 }
 
@@ -45,10 +46,12 @@ scenario("files are browsed and searched, now and in the past", async (user, ope
   assert.deepEqual([...new Set(await page.locator("mark").allInnerTexts())], ["price"]);
   await accessible(page, "search");
   await follow(page, page.getByRole("link", { name: /^Line 5:/ }));
-  assert.match(await page.locator("tr:target").innerText(), /^5\s+return cart/);
+  assert.match(await linkedLine(page).innerText(), /^5\s+return cart/);
   assert.equal(await page.locator("#L4 .k").first().innerText(), "export");
+  user.write("shop", { "src/cart.ts": cart.replace("subtotal", "goods").replace("quantity", "count") });
+  await linkedLine(page).getByText("count").waitFor();
 
-  await page.getByText("Point in history").click({ force: true });
+  await page.locator("#point-menu summary").click();
   await follow(page, page.getByRole("link", { name: /^v1/ }));
   assert.match(await main(page).innerText(), /This is the past.*function subtotal/s);
   await page.locator("#point-menu summary").press("Enter");
@@ -108,20 +111,20 @@ scenario("every kind of file is shown safely, under any name", async (user, open
     assert.match(await page.locator("#browse").innerText(), want);
   }
   await follow(page, "wide.txt");
-  assert.match(await page.locator("#browse").innerText(), /UTF-16.*\n1\thé\s*$/s);
+  assert.match(await page.locator("#browse").innerText(), /UTF-16.*\n1\s+hé\s*$/s);
   await go("w/demo/files?path=dot.png");
   assert.equal(await page.getByAltText("dot.png").evaluate((img) => img.naturalWidth), 1);
   for (const view of ["download?path=page.html", "picture?path=icon.svg"]) {
     assert.match((await page.request.get(`${base}w/demo/files/${view}`)).headers()["content-disposition"], /^attachment/);
   }
   await go("w/demo/files?path=long.txt&line=2050#L2050");
-  assert.match(await page.locator("tr:target").innerText(), /row 2050/);
+  assert.match(await linkedLine(page).innerText(), /row 2050/);
   assert.equal(await page.locator(".source tr").count(), 100);
   await go("w/demo/search?q=row");
   await page.getByText("This file has more than these 20").waitFor();
 
   await go("w/demo/files");
-  assert.match((await downloaded(page, "Download as zip")).bytes.toString("latin1"), /^PK.*long\.txt.*PK\x05\x06/s);
+  assert.match((await downloaded(page, "Download zip")).bytes.toString("latin1"), /^PK.*long\.txt.*PK\x05\x06/s);
   await follow(page, String.raw`"bad\xff"`);
   assert.deepEqual(await downloaded(page, "Download"), { name: "bad_", bytes: Buffer.from("stray\n") });
   await page.goBack();
@@ -129,7 +132,7 @@ scenario("every kind of file is shown safely, under any name", async (user, open
   await page.getByRole("searchbox").fill("needle");
   await page.keyboard.press("Enter");
   await follow(page, page.getByRole("link", { name: "Line 1: needle" }));
-  assert.match(await page.locator("tr:target").innerText(), /needle/);
+  assert.match(await linkedLine(page).innerText(), /needle/);
 });
 
 scenario("a large folder comes in pages, and a large search is cut", async (user, open) => {
@@ -142,7 +145,7 @@ scenario("a large folder comes in pages, and a large search is cut", async (user
   assert.equal(new Set([...first, ...(await names(page))]).size, 200);
   await follow(page, "Sort by name");
   await follow(page, "Next page");
-  assert.deepEqual(await page.locator(".entries a").allTextContents(), all.slice(100, 200));
+  assert.deepEqual(await names(page), all.slice(100, 200));
   await go("w/demo/search?names=true&q=f");
   await page.getByText("These are only the first 300").waitFor();
 });
@@ -183,6 +186,10 @@ scenario("an upload asks before it replaces, can be undone, and loses nothing", 
   await page.locator(".dropping").waitFor();
   assert.match(await noticeAfter(page, () => drag("drop")), /Uploaded dropped.txt/);
   assert.equal(cat("dropped.txt"), "dropped");
+  await page.locator("#point-menu summary").click();
+  await follow(page, page.getByRole("link", { name: "before upload dropped.txt" }));
+  assert.match(await confirm(page, "Restore"), /Restored: 1 path/);
+  assert.deepEqual(await names(page), ["folder", "a.txt", "c.txt"]);
 
   const post = async (plan, end) => {
     const data = `--b\r\n\r\n${JSON.stringify([plan])}\r\n--b\r\n\r\nhalf of it${end}`;
@@ -220,7 +227,8 @@ scenario("a share link is shown once and revoked, and tokens keep to their right
   await accessible(page, "share");
   await page.reload();
   assert.equal(await page.locator("#share-url").count(), 0);
-  await confirm(page, "Revoke");
+  await page.getByRole("button", { name: "Revoke the link" }).press("Enter");
+  await noticeAfter(page, () => page.locator("#question-yes").click());
   assert.equal((await fetch(url)).status, 404);
 
   const as = (DURAFS_TOKEN) => open({ env: { DURAFS_TOKEN, DURAFS_SERVER } });
@@ -243,4 +251,18 @@ scenario("a share link is shown once and revoked, and tokens keep to their right
   await branch.page.locator("#point-menu summary").click();
   await follow(branch.page, branch.page.getByRole("link", { name: /^own/ }));
   assert.deepEqual(await names(branch.page), ["docs", "secret.txt"]);
+});
+
+scenario("a project's main takes no uploads, and a project has no links", async (user, open) => {
+  user.cwd = user.folder({ "greeting.txt": "Hello\n" });
+  user.run(["run", "--as", "idle", "--", "true"]);
+  const [{ name }] = JSON.parse(user.run(["list", "--json"]));
+  const { page, go } = await open();
+  await go(`w/${name}/files`);
+  assert.match(await main(page).innerText(), /takes no uploads/);
+  assert.equal(await main(page).getByRole("button").count(), 0);
+  await go(`w/${name}:idle/files`);
+  await page.getByRole("button", { name: "Upload" }).waitFor();
+  await follow(page, "Share");
+  assert.match(await main(page).innerText(), /cannot have share links.*durafs import/s);
 });
