@@ -90,7 +90,8 @@ class Side:
 
     def do_resolve(self):
         path, strict = self.path(), self.flag()
-        if outcome(path.stat)[1] in (errno.ELOOP, errno.ENOTDIR):  # pathlib's own versions differ there.
+        # pathlib's own versions differ about these.
+        if outcome(path.stat) in [(OSError, errno.ELOOP, True), (NotADirectoryError, errno.ENOTDIR, True)]:
             return None
         return self.shown(path.resolve(strict=strict))
 

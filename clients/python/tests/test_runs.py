@@ -12,6 +12,7 @@ from proxy import Cut
 
 import durafs
 
+SOURCE = Path(durafs.__file__).parent.parent
 FOREVER = "echo begun; sleep 500"
 
 
@@ -97,8 +98,7 @@ durafs.connect(socket={daemon.socket!r}).workspace({name!r}).exec("touch begun; 
 """
     with durafs.connect(socket=daemon.socket) as client:
         ws = client.create(name)
-        source = Path(durafs.__file__).parent.parent
-        with subprocess.Popen([sys.executable, "-c", script], cwd=source, stderr=subprocess.PIPE) as process:
+        with subprocess.Popen([sys.executable, "-c", script], cwd=SOURCE, stderr=subprocess.PIPE) as process:
             eventually((ws / "begun").exists)
             process.send_signal(signal.SIGINT)
             assert b"KeyboardInterrupt" in process.communicate(timeout=PATIENCE)[1]
@@ -128,3 +128,25 @@ def test_a_cancelled_task_kills(daemon, proxy, name, knows_the_id):
             return [run.state for run in await ws.runs()]
 
     assert asyncio.run(main()) == ["cancelled"]
+
+
+@pytest.mark.parametrize(
+    "call",
+    ["run(durafs.connect)", "async def main(): await run(durafs.connect_async)\nasyncio.run(main())"],
+    ids=["sync", "async"],
+)
+def test_an_idle_stdin_does_not_hold_up_the_exit(daemon, name, call):
+    script = f"""
+import asyncio, sys, durafs
+sys.stdin.buffer.readline()  # That leaves the second line in its buffer.
+def run(connect):
+    ws = connect(socket={daemon.socket!r}).workspace({name!r})
+    return ws.exec("read line; echo $line >got", backend="shell", stdin=sys.stdin.buffer)
+{call}
+"""
+    with durafs.connect(socket=daemon.socket) as client:
+        ws = client.create(name)
+        with subprocess.Popen([sys.executable, "-c", script], cwd=SOURCE, stdin=subprocess.PIPE, bufsize=0) as process:
+            process.stdin.write(b"first\nsecond\n")
+            assert process.wait(PATIENCE) == 0
+        assert (ws / "got").read_text() == "second\n"

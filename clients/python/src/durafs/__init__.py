@@ -1,13 +1,16 @@
 """A client of durafs, the workspace file system for AI agents. Start with `connect` or `connect_async`.
 
-_async/     all that does I/O, for asyncio: client, tokens, workspace, run; node and path, the
-                two halves of a path; files and download, for open(); transport, with body and stream
+_async/     all that does I/O, for asyncio:
+                client, tokens, workspace and run   what a caller sees; tree is what they share
+                node and path                       the methods of a path that look, and the rest
+                files and download                  what open() gives
+                transport, body and stream          requests and their answers
 _sync/      the same, generated from _async. Only runtime.py and files.py are written for each side.
 _target     which daemon to call, and starting the local one
 _request    a request as data; _retry says when one is sent again
 _wire       text and JSON as the daemon writes them; _errors turns its failures into OSError
 _pure       the parts of a path that need no daemon; _modes has the rules of open()
-_runs       what a run's events have said
+_runs       what a run's events have said; _pipes reads its input
 types       the daemon's answers, generated from the OpenAPI file
 fsspec      the fsspec file system
 """

@@ -34,7 +34,9 @@ class AsyncRun:
         self._progress = progress
         self._owned = owned
         self._stream: AsyncStream | None = stream
+        self._stdin: AsyncBody | None = None
         self._feeder: runtime.Background | None = None
+        self._killed = False
         self._stdin_error: Exception | None = None
 
     @property
@@ -78,6 +80,7 @@ class AsyncRun:
 
     async def kill(self) -> types.Run:
         """Cancels the run, and returns its record once it has ended. Any thread or task may call it."""
+        self._killed = True
         return await self._transport.one(types.Run, _kill(self._route))
 
     async def __aenter__(self) -> Self:
@@ -103,7 +106,8 @@ class AsyncRun:
             await stream.aclose()
 
     async def _let_go(self) -> None:
-        if self._feeder:
+        if self._stdin and self._feeder:
+            self._stdin.abandoned = True
             self._feeder.abandon()
         await self._hang_up()
 
@@ -112,11 +116,13 @@ class AsyncRun:
             try:
                 await self._transport.send(Request("POST", self._route + "/stdin", untimed=True), stdin)
             except Exception as error:
+                if stdin.abandoned or self._killed:
+                    return
                 self._stdin_error = error
                 with suppress(OSError):
                     await self.kill()
 
-        self._feeder = runtime.Background(feed)
+        self._stdin, self._feeder = stdin, runtime.Background(feed)
 
 
 async def start(tree: AsyncTree, command: Command, stdin: Stdin, options: RunOptions) -> AsyncRun:

@@ -6,6 +6,7 @@ import typing
 from collections.abc import Generator
 from typing import IO
 
+from .._pipes import becomes_readable, is_pipe, take_buffered
 from . import runtime
 
 _PIECE = 256 << 10
@@ -29,6 +30,8 @@ class Body:
             self._file = typing.cast(IO[bytes], source)
         self._start = self._file.tell() if self._file is not None and self._file.seekable() else None
         self._begun = False
+        self.abandoned = False
+        """Is set when nobody wants the rest, to end the wait for a pipe."""
         self.sent = len(self.small or b"")
 
     def rewind(self) -> bool:
@@ -54,5 +57,13 @@ class Body:
             return
         # read1 gives what a pipe has, without waiting for more.
         read = self._file.read1 if isinstance(self._file, io.BufferedReader) else self._file.read
-        while (piece := runtime.blocking(read, _PIECE)) != b"":
-            yield piece
+        if piped := is_pipe(self._file):
+            yield take_buffered(self._file)
+        while True:
+            ready = not piped or runtime.blocking(becomes_readable, self._file)
+            if self.abandoned:
+                raise EOFError("the rest of the body is not wanted")
+            if ready:
+                if (piece := runtime.blocking(read, _PIECE)) == b"":
+                    return
+                yield piece

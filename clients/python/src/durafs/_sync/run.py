@@ -35,7 +35,9 @@ class Run:
         self._progress = progress
         self._owned = owned
         self._stream: Stream | None = stream
+        self._stdin: Body | None = None
         self._feeder: runtime.Background | None = None
+        self._killed = False
         self._stdin_error: Exception | None = None
 
     @property
@@ -79,6 +81,7 @@ class Run:
 
     def kill(self) -> types.Run:
         """Cancels the run, and returns its record once it has ended. Any thread or task may call it."""
+        self._killed = True
         return self._transport.one(types.Run, _kill(self._route))
 
     def __enter__(self) -> Self:
@@ -104,7 +107,8 @@ class Run:
             stream.close()
 
     def _let_go(self) -> None:
-        if self._feeder:
+        if self._stdin and self._feeder:
+            self._stdin.abandoned = True
             self._feeder.abandon()
         self._hang_up()
 
@@ -113,11 +117,13 @@ class Run:
             try:
                 self._transport.send(Request("POST", self._route + "/stdin", untimed=True), stdin)
             except Exception as error:
+                if stdin.abandoned or self._killed:
+                    return
                 self._stdin_error = error
                 with suppress(OSError):
                     self.kill()
 
-        self._feeder = runtime.Background(feed)
+        self._stdin, self._feeder = stdin, runtime.Background(feed)
 
 
 def start(tree: Tree, command: Command, stdin: Stdin, options: RunOptions) -> Run:
