@@ -460,6 +460,7 @@ class Summary:
     path: str
     expires: datetime.datetime | None = None
     failure: str | None = None
+    folder: str | None = None
     in_use: bool | None = None
     """A request, a run, a mount or a follower of its changes keeps it open."""
 
@@ -531,6 +532,7 @@ class WorkspaceStatus:
     used_bytes: int
     expires: datetime.datetime | None = None
     failure: str | None = None
+    folder: str | None = None
     in_use: bool | None = None
     """A request, a run, a mount or a follower of its changes keeps it open."""
 
