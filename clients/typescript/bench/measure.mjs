@@ -2,6 +2,7 @@
 //
 //   node measure.mjs SOCKET small N    prints the medians of N small reads and writes, beside those of bare node:http
 //   node measure.mjs SOCKET stream N   streams N bytes up and down, and verifies them
+import assert from "node:assert/strict";
 import { createHash, randomBytes, randomUUID } from "node:crypto";
 import http from "node:http";
 import { pipeline } from "node:stream/promises";
@@ -43,7 +44,7 @@ function bare(method, body) {
 async function small() {
   /** @type {Record<string, number[]>} */
   const times = {};
-  /** @type {<T>(name: string, work: () => Promise<T>) => Promise<T>} */
+  /** @type {(name: string, work: () => Promise<unknown>) => Promise<unknown>} */
   const timed = async (name, work) => {
     const start = process.hrtime.bigint();
     const result = await work();
@@ -51,12 +52,12 @@ async function small() {
     return result;
   };
   const throughClient = { prefix: "", read: () => tree.readFile("small"), write: (/** @type {Buffer} */ data) => tree.writeFile("small", data) };
-  const throughHttp = { prefix: "bare_", read: () => bare("GET"), write: async (/** @type {Buffer} */ data) => void (await bare("PUT", data)) };
+  const throughHttp = { prefix: "bare_", read: () => bare("GET"), write: (/** @type {Buffer} */ data) => bare("PUT", data) };
   for (let round = 0; round < count; round++) {
     for (const { prefix, read, write } of round % 2 ? [throughClient, throughHttp] : [throughHttp, throughClient]) {
       const data = randomBytes(1024);
       await timed(`${prefix}write_ns`, () => write(data));
-      if (!data.equals(await timed(`${prefix}read_ns`, read))) throw new Error("a read gave other bytes than were written");
+      assert.deepEqual(await timed(`${prefix}read_ns`, read), data);
     }
   }
   return Object.fromEntries(Object.entries(times).map(([name, all]) => [name, all.sort((a, b) => a - b)[all.length >> 1]]));
@@ -76,6 +77,6 @@ async function stream() {
   }
   await pipeline(content(), tree.createWriteStream("large"));
   for await (const chunk of /** @type {AsyncIterable<Buffer>} */ (tree.createReadStream("large"))) received.update(chunk);
-  if (sent.digest("hex") !== received.digest("hex")) throw new Error("the download differs from the upload");
+  assert.equal(received.digest("hex"), sent.digest("hex"));
   return {};
 }

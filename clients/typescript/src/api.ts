@@ -81,11 +81,11 @@ export class Api<Routes> {
   }
 
   async *lines<R extends keyof Routes & string>(route: R, call: Call<Routes[R]> = {}): AsyncGenerator<Line<Routes[R]>, undefined> {
-    for await (const line of linesOf(await this.open(route, call), call.signal)) yield parse(line) as Line<Routes[R]>;
+    for await (const line of linesOf(await this.open(route, { ...call, explainFailure: true }), call.signal)) yield parse(line) as Line<Routes[R]>;
   }
 
   stream<R extends keyof Routes & string>(route: R, call: Call<Routes[R]> = {}): Readable {
-    const open = (signal: AbortSignal): Promise<IncomingMessage> => this.open(route, { ...call, signal });
+    const open = (signal: AbortSignal): Promise<IncomingMessage> => this.open(route, { ...call, signal, explainFailure: true });
     return readableOf(async function* (signal): AsyncGenerator<Buffer, undefined> {
       yield* chunksOf(await open(signal), signal);
     }, call.signal);

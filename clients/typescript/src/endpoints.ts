@@ -38,6 +38,8 @@ export interface Endpoint {
   /** What comes before a route, if the server's URL has a path. */
   prefix: string;
   headers: Record<string, string>;
+  /** No proxy lies on the way, which might drop the trailer that says that an answer has failed. */
+  direct: boolean;
 }
 
 export interface Endpoints {
@@ -104,10 +106,8 @@ class LocalDaemon implements Endpoints {
   }
 
   #use(socketPath: string): Endpoint {
-    // Only here is it sure that no proxy drops the trailer, which says why an answer has ended early.
-    const headers = { te: "trailers" };
     this.#gone = false;
-    return (this.#endpoint = { name: socketPath, request: http.request, options: { socketPath, agent: this.#agent }, prefix: "", headers });
+    return (this.#endpoint = { name: socketPath, request: http.request, options: { socketPath, agent: this.#agent }, prefix: "", headers: {}, direct: true });
   }
 }
 
@@ -129,7 +129,7 @@ class Servers implements Endpoints {
     this.#queue = urls.map((url) => {
       const { hostname, port } = urlToHttpOptions(url);
       const target = { hostname, port, agent: options.agent ?? this.#ownAgent, timeout: this.patience };
-      return { name: url.origin, request: secure ? https.request : http.request, options: target, prefix: url.pathname.replace(/\/$/, ""), headers };
+      return { name: url.origin, request: secure ? https.request : http.request, options: target, prefix: url.pathname.replace(/\/$/, ""), headers, direct: false };
     });
   }
 

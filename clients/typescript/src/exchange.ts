@@ -18,6 +18,8 @@ export interface Message {
   signal?: AbortSignal;
   /** The milliseconds after which an answer that has regular signs of life counts as lost. */
   maxSilence?: number;
+  /** Asks for the cause if the answer fails after it has begun. A download learns that as it resumes. */
+  explainFailure?: boolean;
 }
 
 /** A try that got no answer. */
@@ -25,6 +27,8 @@ export interface Miss {
   error: DurafsError;
   /** Whether the server may have had the whole request. */
   sent: boolean;
+  /** It was made on a kept connection, which the server may have closed long before. */
+  stale: boolean;
 }
 
 /** Resolves when the answer's header has come. It rejects only for an abort, or if the body's source fails. */
@@ -32,12 +36,14 @@ export function exchange(to: Endpoint, message: Message, patience?: number): Pro
   const { method, body, signal } = message;
   const holdsBack = body instanceof Upload || (body !== undefined && body.length >= MAX_RESENT);
   const headers: OutgoingHttpHeaders = { ...to.headers, ...message.headers };
+  if (message.explainFailure && to.direct) headers.te = "trailers";
   if (holdsBack) headers.expect = "100-continue";
   if (body instanceof Buffer) headers["content-length"] = body.length;
 
   return new Promise((resolve, reject) => {
     const request = to.request({ ...to.options, method, path: to.prefix + message.path, headers, signal });
     let connected = false;
+    let invited = false;
     request.on("socket", (socket: Socket) => {
       if (!socket.connecting) connected = true;
       else socket.once("encrypted" in socket ? "secureConnect" : "connect", () => (connected = true));
@@ -47,10 +53,15 @@ export function exchange(to: Endpoint, message: Message, patience?: number): Pro
       resolve(answer);
     });
     request.on("error", (error: NodeJS.ErrnoException) => {
+      if (signal?.aborted) {
+        reject(aborted(signal));
+        return;
+      }
+      const stale = request.reusedSocket;
+      if (stale) dropIdleConnections(to);
       // A kept connection that is found closed as the request is written has not carried all of it.
-      const sent = connected && !(request.reusedSocket && error.code === "EPIPE" && !holdsBack);
-      if (signal?.aborted) reject(aborted(signal));
-      else resolve({ sent, error: unreachable(sent ? `the connection to ${to.name} broke before an answer` : `cannot reach ${to.name}`, error) });
+      const sent = holdsBack ? invited && connected : connected && !(stale && error.code === "EPIPE");
+      resolve({ sent, stale, error: unreachable(sent ? `the connection to ${to.name} broke before an answer` : `cannot reach ${to.name}`, error) });
     });
     if (patience !== undefined) request.once("timeout", () => void watch(request, to, patience, message.maxSilence));
 
@@ -58,14 +69,19 @@ export function exchange(to: Endpoint, message: Message, patience?: number): Pro
       request.end(body);
       return;
     }
-    sendWhenInvited(request, body).catch((error: unknown) => {
-      reject(error as Error);
+    sendWhenInvited(request, body, () => (invited = true)).catch((error: unknown) => {
+      reject(error instanceof Error ? error : new Error("the body's source has failed", { cause: error }));
       request.destroy(); // without its last chunk, so that the server drops what it has
     });
   });
 }
 
-async function sendWhenInvited(request: ClientRequest, body: Body): Promise<void> {
+function dropIdleConnections({ options: { agent } }: Endpoint): void {
+  if (typeof agent !== "object") return;
+  for (const socket of Object.values(agent.freeSockets).flat()) socket?.destroy();
+}
+
+async function sendWhenInvited(request: ClientRequest, body: Body, onBegin: () => void): Promise<void> {
   const answered = new AbortController();
   await new Promise<void>((resolve) => {
     const timer = setTimeout(resolve, CONTINUE_WAIT);
@@ -81,6 +97,7 @@ async function sendWhenInvited(request: ClientRequest, body: Body): Promise<void
   });
   const isOver = (): boolean => answered.signal.aborted;
   if (isOver()) return;
+  onBegin();
   if (!(body instanceof Upload)) {
     request.end(body);
     return;
@@ -131,22 +148,18 @@ function brokeOff(cause: unknown, signal?: AbortSignal): Error {
 
 /** The error with which the daemon has ended an answer that it had begun. */
 function lateError(answer: IncomingMessage): DurafsError | undefined {
-  const trailer = answer.rawTrailers.length > 0 && answer.trailers["durafs-error"];
+  const trailer = answer.trailers["durafs-error"];
   return trailer ? refusal(500, decodeURIComponent(trailer.replaceAll("+", " "))) : undefined;
 }
 
-/** Reads a whole answer. It is quicker than chunksOf for a small one. */
+/** Reads a whole answer that has no trailer. It is quicker than chunksOf for a small one. */
 export function collect(answer: IncomingMessage, signal?: AbortSignal): Promise<Buffer> {
   return new Promise((resolve, reject) => {
     const chunks: Buffer[] = [];
     if (answer.destroyed) reject(brokeOff(answer.errored, signal));
     answer.on("data", (chunk: Buffer) => chunks.push(chunk));
     answer.on("error", (error) => reject(brokeOff(error, signal)));
-    answer.on("end", () => {
-      const error = lateError(answer);
-      if (error) reject(error);
-      else resolve(chunks.length === 1 ? (chunks[0] as Buffer) : Buffer.concat(chunks));
-    });
+    answer.on("end", () => resolve(chunks.length === 1 ? (chunks[0] as Buffer) : Buffer.concat(chunks)));
   });
 }
 

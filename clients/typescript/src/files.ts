@@ -7,7 +7,7 @@ import { copyFile, cp, type CpOptions } from "./copy.js";
 import { mkdir, type MkdirOptions, rename, rm, rmdir, type RmOptions, unlink } from "./entries.js";
 import { badArgument, blame, DurafsError, hasCode, type Subject } from "./errors.js";
 import { glob } from "./glob.js";
-import { type Context, describe, join, lookUp, nameOf, needParent, present, realpath, split } from "./lookup.js";
+import { type Context, describe, lookUp, nameOf, needParent, present, realpath, split } from "./lookup.js";
 import { Dirent, Stats } from "./stats.js";
 import { type Path, toBytes } from "./text.js";
 import { type Data, withBody } from "./upload.js";
@@ -133,12 +133,13 @@ export class Files {
   readdir(path: Path, given?: BufferEncoding | "buffer" | ReaddirOptions | null): Promise<(string | Buffer | Dirent<string | Buffer>)[]> {
     const options = optionsOf<ReaddirOptions>(given);
     return this.#call("scandir", path, options, async ({ api, signal }, name) => {
-      const top = join(name, ""); // the slash makes the daemon refuse a file
+      const top = name.replace(/(?<!\/)\/*$/, "/"); // the slash makes the daemon refuse a file
       const entries = [];
       for await (const info of api.lines(options.recursive ? "GET /find" : "GET /ls", { query: { path: top }, signal })) {
-        const below = info.path.slice(top.replace(/(?<!\/)\/+$/, "/").length);
+        const below = info.path.slice(top.length);
         if (below === "") continue;
-        const parent = split(below)[0] ? join(name, split(below)[0].slice(0, -1)) : name;
+        const [folder] = split(below);
+        const parent = folder ? top + folder.slice(0, -1) : name;
         entries.push(options.withFileTypes ? new Dirent(encode(info.name, options), parent, info) : encode(below, options));
       }
       return entries;

@@ -45,7 +45,7 @@ export interface Output {
 export interface RunResult extends RunRecord {
   stdout: string;
   stderr: string;
-  /** Both streams, in the order in which they were written. */
+  /** Both streams, in the order in which the daemon got their pieces. */
   output: string;
   /** Some of the output was no longer kept when the client asked for it. */
   truncated: boolean;

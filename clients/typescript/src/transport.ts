@@ -23,6 +23,7 @@ interface Failure {
   kind: "unsent" | "broken" | "later" | "final";
   /** The milliseconds that the server has asked for. */
   wait?: number;
+  stale?: boolean;
 }
 
 /** How many broken connections a repeatable request outlasts, beyond one for each server. */
@@ -54,8 +55,8 @@ export class Transport {
       const outcome = await exchange(endpoint, request, this.#endpoints.patience);
       if (outcome instanceof IncomingMessage && (outcome.statusCode ?? 0) < 300) return outcome;
 
-      const { error, kind, wait }: Failure =
-        outcome instanceof IncomingMessage ? await readFailure(outcome, request) : { error: outcome.error, kind: outcome.sent ? "broken" : "unsent" };
+      const { error, kind, wait, stale }: Failure =
+        outcome instanceof IncomingMessage ? await readFailure(outcome, request) : { ...outcome, kind: outcome.sent ? "broken" : "unsent" };
       if (kind === "final") throw error;
       // A tenant's limit is waited out where it was met.
       const limited = error.status === 429;
@@ -66,7 +67,7 @@ export class Transport {
 
       pause = wait ?? pause;
       if (!limited && tries % this.#endpoints.count !== 0) continue;
-      if (pause === undefined && kind === "broken" && spare-- > 0) continue;
+      if (pause === undefined && (kind === "broken" || stale) && spare-- > 0) continue;
       if (pause === undefined || Date.now() + pause > deadline) throw doubt ? inDoubt(error) : error;
       await sleep(pause, undefined, { signal: request.giveUp ?? request.signal });
     }

@@ -1,9 +1,10 @@
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { connect } from "durafs";
-import { all, eventually, execute, localDaemon, server, temporaryFolder } from "./daemons.mjs";
+import { all, bin, eventually, execute, localDaemon, server, temporaryFolder } from "./daemons.mjs";
 import { proxy } from "./proxy.mjs";
 
 function connectWith(env, options) {
@@ -17,7 +18,7 @@ function connectWith(env, options) {
 }
 
 test("the local daemon is started, and started again when it has gone", async () => {
-  const { home, command } = localDaemon();
+  const { home, env, command } = localDaemon();
   const client = connectWith({ DURAFS_HOME: home, DURAFS_SERVER: "" });
   const tree = client.workspace("w");
   await Promise.all([tree.appendFile("f", "1"), tree.appendFile("f", "1")]);
@@ -32,9 +33,14 @@ test("the local daemon is started, and started again when it has gone", async ()
   assert.equal((await events.next()).value.type, "reset");
   await events.return();
 
+  // The event loop stands still meanwhile, so the client still has its connections to the old daemon.
+  await Promise.all([tree.stat("f"), tree.stat("f"), tree.stat("f")]);
+  execFileSync(bin, ["stop"], { env, stdio: "ignore" });
+  await tree.appendFile("f", "3");
+
   await command("stop");
   await assert.rejects(fixed.workspace("w").rm("f", { force: true }), { reason: "unreachable" });
-  assert.equal(await tree.readFile("f", "utf8"), "112");
+  assert.equal(await tree.readFile("f", "utf8"), "1123");
 });
 
 test("a client that cannot work says why", async () => {

@@ -89,9 +89,11 @@ test("a listing or an archive that breaks off is an error", async () => {
 });
 
 test("a run's output resumes, with nothing twice", async () => {
-  const { tree, seen } = await through([[cutAfter('é1\\n"}\n'), cutAfter("é2"), cutAfter('"ended"')]]);
-  const run = tree.exec("echo é1; echo é2 >&2; echo é3", { backend: "shell" });
-  assert.equal(Buffer.concat((await all(run)).map(({ data }) => data)).toString(), "é1\né2\né3\n");
+  const open = (gate) => () => direct.writeFile(gate, "");
+  const { tree, seen } = await through([[cutAfter('"é1"}\n', open("first")), cutAfter('"é2', open("second")), cutAfter('{"type":"ended"')]]);
+  const gate = (name) => `until [ -e ${name} ]; do sleep 0.01; done`;
+  const run = tree.exec(`printf é1; ${gate("first")}; printf é2; ${gate("second")}; printf é3`, { backend: "shell" });
+  assert.equal(Buffer.concat((await all(run)).map(({ data }) => data)).toString(), "é1é2é3");
   assert.deepEqual([(await run).exit, (await run).truncated, seen.map(({ method }) => method)], [0, false, ["POST", "GET", "GET", "GET"]]);
 });
 

@@ -221,7 +221,7 @@ test("a branch is reviewed, applied, undone and discarded", async () => {
 test("a snapshot is read-only, and can be restored", async () => {
   const tree = await treeWith({ f: "1", g: "1" });
   const snapshot = await tree.snapshot("s");
-  await assert.rejects(snapshot.writeFile("f", ""), { code: "EROFS" });
+  await assert.rejects(snapshot.writeFile("f", ""), { code: "EACCES" });
   for (const path of ["f", "g"]) await tree.rm(path);
   await tree.restore("s", { paths: ["g"] });
   assert.deepEqual(await tree.readdir("."), ["g"]);

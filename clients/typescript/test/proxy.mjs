@@ -55,10 +55,11 @@ export function cutAfter(end, ready = () => undefined) {
       response.writeHead(answer.statusCode, answer.headers);
       let body = Buffer.alloc(0);
       answer.on("error", () => undefined);
+      answer.on("end", () => answer.listenerCount("data") > 0 && response.end());
       answer.on("data", (chunk) => {
         const sent = body.length;
         body = Buffer.concat([body, chunk]);
-        const length = typeof end === "number" ? end : body.includes(end) ? body.indexOf(end) + end.length : Infinity;
+        const length = typeof end === "number" ? end : body.includes(end) ? body.indexOf(end) + Buffer.byteLength(end) : Infinity;
         if (body.length < length) return response.write(chunk);
         answer.removeAllListeners("data").pause();
         response.write(body.subarray(sent, length), () => Promise.resolve(ready()).then(() => response.socket.end()));
