@@ -19,12 +19,43 @@ type Watch struct {
 	Workspaces []string
 	// LastID is where to go on. It is empty for now, and moves as events come.
 	LastID string
-	// Follow waits for more events, until the daemon stops.
+	// Follow waits for more events. Without it, Events returns after what has happened so far.
 	Follow bool
+	// Lost, if set, learns that the connection has broken, and is being made again.
+	Lost func()
 }
 
-// Events passes on the events of one connection. Call it again with the same Watch to resume.
+// reconnectPause lies between a lost stream of events and the next try.
+const reconnectPause = time.Second
+
+// Events passes on what happens to workspaces, until ctx ends or emit fails. The first event is EventReady or EventReset.
+//
+// With w.Follow it outlasts a lost connection, and goes on after w.LastID. It then waits for a daemon and starts none,
+// which would undo a stop. An EventReset says that some events were missed.
 func (c *Client) Events(ctx context.Context, w *Watch, emit func(Event) error) error {
+	reconnecting := transport.NeverStart(ctx)
+	for everHeard := false; ; ctx = reconnecting {
+		var heard bool
+		var emitErr error
+		err := c.eventsOnce(ctx, w, func(e Event) error {
+			heard, everHeard = true, true
+			emitErr = emit(e)
+			return emitErr
+		})
+		if !w.Follow || !everHeard || emitErr != nil || err != nil && !transport.IsPassing(err) {
+			return err
+		}
+		if heard && w.Lost != nil {
+			w.Lost()
+		}
+		if err := transport.Pause(ctx, reconnectPause); err != nil {
+			return err
+		}
+	}
+}
+
+// eventsOnce passes on the events of one connection.
+func (c *Client) eventsOnce(ctx context.Context, w *Watch, emit func(Event) error) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	silence := time.AfterFunc(transport.MaxSilence, func() { cancel(transport.ErrSilent(transport.MaxSilence)) })

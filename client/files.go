@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"strings"
 	"time"
 
 	"github.com/durafs/durafs/internal/api"
@@ -20,6 +21,11 @@ func (w Workspace) Append(ctx context.Context, path string, content io.Reader) (
 
 func (w Workspace) uploadFile(ctx context.Context, r transport.Request, content io.Reader) (Info, error) {
 	r.MediaType = api.MediaBytes
+	switch content.(type) {
+	case *bytes.Reader, *bytes.Buffer, *strings.Reader: // they have a length, and neither fail nor wait
+		r.Body = content
+		return transport.Fetch[Info](ctx, r)
+	}
 	return transport.Upload[Info](ctx, r, func(body io.Writer) error {
 		_, err := io.Copy(body, content)
 		return err

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/durafs/durafs/internal/api"
+	"github.com/durafs/durafs/internal/api/transport"
 )
 
 // killWait is how long a run that has been killed is waited for.
@@ -38,7 +39,7 @@ func (e *OutputError) Error() string { return e.Err.Error() }
 func (e *OutputError) Unwrap() error { return e.Err }
 
 // Exec starts a run, writes its output as that comes, and returns its last record. An exit status
-// other than 0 is no error: the record has it. stdin may be nil.
+// other than 0 is no error: the record has it. stdin may be nil. After a lost connection, the output goes on where it was.
 //
 // If ctx ends or out fails, Exec kills the run, and still waits for its end. It then returns the last record
 // with ctx's error or an *OutputError.
@@ -48,58 +49,85 @@ func (w Workspace) Exec(ctx context.Context, r RunRequest, stdin io.Reader, out 
 	}
 	// A run outlives its connection, so that has to stay until the run has an id.
 	following, leave := context.WithCancel(context.WithoutCancel(ctx))
-	defer leave()
-	defer context.AfterFunc(ctx, func() { time.AfterFunc(killWait, leave) })()
 	unwanted, kill := context.WithCancel(ctx)
 	defer kill()
-	f := follower{out: out}
-	var outputErr error
+	defer leave() // before kill, which then sends nothing
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(killWait, leave) })()
+
 	r.OpenStdin = stdin != nil
-	err := w.exec(following, r, false, func(e RunEvent) error {
-		if e.Type == api.RunStarted {
-			// The run's end says how these went.
-			context.AfterFunc(unwanted, func() { _, _ = w.Kill(following, e.Run.ID) })
-			if r.OpenStdin {
-				go func() { _ = w.Feed(following, e.Run.ID, stdin) }()
-			}
+	f := follower{ws: w, out: out}
+	f.started = func(id int64) {
+		context.AfterFunc(unwanted, func() { w.killSurely(following, id) })
+		if r.OpenStdin {
+			go func() { _ = w.Feed(following, id, stdin) }() // the run's end says how that went
 		}
-		if err := f.take(e); err != nil && outputErr == nil {
-			outputErr = &OutputError{err}
-			kill()
-		}
+	}
+	var outputErr error
+	f.failed = func(err error) error {
+		outputErr = cmp.Or(outputErr, error(&OutputError{err}))
+		kill()
 		return nil
-	})
-	leave()
-	record, err := f.conclude(err)
+	}
+	record, err := f.finish(following, w.exec(following, r, false, f.take))
+	if record.State == StateExited { // by itself, before any kill
+		return record, outputErr
+	}
 	return record, cmp.Or(err, outputErr, ctx.Err())
 }
 
-// Follow writes a run's output from its start, and returns its last record. It never kills the run.
+// killSurely repeats a kill whose connection is lost, which does no harm. The run's end says how it went.
+func (w Workspace) killSurely(ctx context.Context, id int64) {
+	for resumer := w.tree().Conn().Resumer(); ctx.Err() == nil; {
+		if _, err := w.Kill(ctx, id); !resumer.Again(ctx, err) {
+			return
+		}
+	}
+}
+
+// Follow writes a run's output from its start, and returns its last record. It resumes as Exec does, but never kills the run.
 func (w Workspace) Follow(ctx context.Context, id int64, out Output) (RunRecord, error) {
-	f := follower{out: out}
-	err := w.Attach(ctx, id, 0, f.take)
-	return f.conclude(err)
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	f := follower{ws: w, out: out, started: func(int64) {}}
+	f.failed = func(err error) error {
+		stop() // or a writer's lost connection would pass for the run's
+		return err
+	}
+	return f.finish(ctx, w.Attach(ctx, id, 0, f.take))
 }
 
 // follower has what the events of one run have said so far.
 type follower struct {
-	out    Output
-	id     int64 // 0 until the run has started
-	offset int64 // of the next output
-	ended  *RunRecord
+	ws  Workspace
+	out Output
+	// started is called once. failed gets each error of out, and returns the one that ends the following, if any.
+	started func(id int64)
+	failed  func(error) error
+
+	id      int64 // 0 until the run has started
+	offset  int64 // of the next output
+	ended   *RunRecord
+	resumer transport.Resumer
 }
 
 func (f *follower) take(e RunEvent) error {
+	if e.Type == RunStarted && f.id != 0 {
+		return nil // each connection begins so
+	}
+	f.resumer.Moved()
 	if f.out.Each != nil {
 		f.out.Each(e)
 	}
 	switch e.Type {
-	case api.RunStarted:
+	case RunStarted:
 		f.id = e.Run.ID
-	case api.RunEnded:
+		f.started(f.id)
+	case RunEnded:
 		f.ended = e.Run
-	case api.RunOutput:
-		return f.write(*e.Piece)
+	case RunOutput:
+		if err := f.write(*e.Piece); err != nil {
+			return f.failed(err)
+		}
 	}
 	return nil
 }
@@ -120,14 +148,21 @@ func (f *follower) write(p Piece) error {
 	return err
 }
 
-// conclude is given the error with which the events ended, if any.
-func (f *follower) conclude(err error) (RunRecord, error) {
-	if f.ended != nil {
-		return *f.ended, nil
+// finish follows the run to its end. It is given the error with which the first connection ended, if any.
+func (f *follower) finish(ctx context.Context, err error) (RunRecord, error) {
+	first := cmp.Or(err, ErrUnreachable)
+	if f.id == 0 {
+		return RunRecord{}, first
 	}
-	err = cmp.Or(err, ErrUnreachable)
-	if f.id != 0 {
-		err = &LostRunError{ID: f.id, Err: err}
+	f.resumer = f.ws.tree().Conn().Resumer()
+	for err = first; f.ended == nil; err = cmp.Or(f.ws.Attach(ctx, f.id, f.offset, f.take), ErrUnreachable) {
+		if f.resumer.Again(ctx, err) {
+			continue
+		}
+		if transport.IsPassing(err) {
+			err = first // the later ones only say that the daemon is still away
+		}
+		return RunRecord{}, &LostRunError{ID: f.id, Err: err}
 	}
-	return RunRecord{}, err
+	return *f.ended, nil
 }

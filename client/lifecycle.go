@@ -10,7 +10,7 @@ import (
 
 // Create makes the workspace, empty or from a template. It fails with CodeExists if there is one.
 func (w Workspace) Create(ctx context.Context, spec Creation) (Summary, error) {
-	return transport.Fetch[Summary](ctx, w.tree().Creation(spec))
+	return transport.Fetch[Summary](ctx, w.tree().Creation(ctx, spec))
 }
 
 // ChangeLabels sets some labels, and removes others.

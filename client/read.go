@@ -30,17 +30,13 @@ func (w Workspace) Stat(ctx context.Context, path string, follow bool) (Info, er
 	return transport.Fetch[Info](ctx, w.tree().Request(http.MethodGet, "/stat", url.Values{"path": {path}, "follow": transport.Bool(follow)}))
 }
 
-// Cat copies a file to out: length bytes from offset, or all the rest if length
-// is negative.
+// Cat copies one version of a file to out: length bytes from offset, or all the rest if length is negative.
+// It resumes after a lost connection, and fails with CodePrecondition if the file has changed by then.
 func (w Workspace) Cat(ctx context.Context, path string, offset, length int64, out io.Writer) error {
-	query := url.Values{"path": {path}, "offset": transport.Decimal(offset)}
-	if length >= 0 {
-		query["length"] = transport.Decimal(length)
-	}
-	return transport.Send(ctx, w.tree().Request(http.MethodGet, "/file", query), func(body io.Reader) error {
-		_, err := io.Copy(out, body)
-		return err
-	})
+	d := w.download(ctx, path, "", offset, length)
+	defer d.close()
+	_, err := io.Copy(out, d)
+	return err
 }
 
 // ExportArchive copies the files under folder to out, as tar, tar.gz or zip.

@@ -36,7 +36,7 @@ func (w Workspace) exec(ctx context.Context, run RunRequest, detach bool, emit f
 	}
 	r := w.tree().Request(http.MethodPost, "/exec", url.Values{"detach": transport.Bool(detach), "save_output": transport.Bool(run.SaveOutput)})
 	r.MediaType, r.Body = api.MediaJSON, &body
-	return transport.FetchLines(ctx, r, emit)
+	return transport.FetchLines(ctx, r.Keyed(ctx, !run.OpenStdin), emit) // a second try could not go on with the input
 }
 
 // Runs lists the workspace's runs, oldest first.
@@ -44,7 +44,7 @@ func (w Workspace) Runs(ctx context.Context) ([]RunRecord, error) {
 	return transport.Fetch[[]RunRecord](ctx, w.tree().Request(http.MethodGet, "/runs", nil))
 }
 
-// Attach passes on a run's events, with its output from an offset.
+// Attach passes on a run's events, with its output from an offset, for as long as one connection lasts.
 func (w Workspace) Attach(ctx context.Context, id, offset int64, emit func(RunEvent) error) error {
 	return transport.FetchLines(ctx, w.tree().OnRun(http.MethodGet, id, "", url.Values{"offset": transport.Decimal(offset)}), emit)
 }

@@ -28,8 +28,8 @@ func (c *Client) RevokeToken(ctx context.Context, id string) error {
 	return transport.Send(ctx, c.conn().Request(http.MethodDelete, "/tokens/"+url.PathEscape(id), nil), nil)
 }
 
-// WithIdempotencyKey returns a context in which Exec and a create carry a key, so that they are safe to repeat.
-// Other routes pay it no heed. An empty key is none.
+// WithIdempotencyKey returns a context in which Exec, Start and Create carry a key, so that a program can safely repeat
+// them, even after its own restart. Without it, a client from Connect makes a key for each call. An empty key is none.
 func WithIdempotencyKey(ctx context.Context, key string) context.Context {
 	return transport.WithIdempotencyKey(ctx, key)
 }

@@ -10,7 +10,6 @@ import (
 
 	"github.com/durafs/durafs/client"
 	"github.com/durafs/durafs/internal/api"
-	"github.com/durafs/durafs/internal/api/transport"
 	"github.com/durafs/durafs/internal/rawtext"
 )
 
@@ -41,25 +40,13 @@ daemon. With --json, each line is an object whose id --after takes.`,
 	return a.addJSONFlag(cmd)
 }
 
-// watch never starts the daemon a second time, which would undo a stop. It waits for the next.
 func (a *app) watch(ctx context.Context, watch *client.Watch) error {
 	c, err := a.daemon.Connect(ctx)
 	if err != nil {
 		return err
 	}
-	for everHeard := false; ; time.Sleep(time.Second) {
-		heard := false
-		err := c.Events(ctx, watch, func(e api.Event) error {
-			heard, everHeard = true, true
-			return a.printEvent(e)
-		})
-		if !watch.Follow || !everHeard || err != nil && !transport.IsPassing(err) {
-			return err
-		}
-		if heard {
-			a.say("lost the connection to the daemon; waiting for it")
-		}
-	}
+	watch.Lost = func() { a.say("lost the connection to the daemon; waiting for it") }
+	return c.Events(ctx, watch, a.printEvent)
 }
 
 func (a *app) printEvent(e api.Event) error {

@@ -29,7 +29,7 @@ func (w Workspace) Export(ctx context.Context, folder string, decode func(io.Rea
 
 // CreateFromTree is Create with the files of the tree stream that write produces.
 func (w Workspace) CreateFromTree(ctx context.Context, spec api.Creation, umask uint32, write func(io.Writer) error) (api.Summary, error) {
-	r := w.tree().Creation(spec)
+	r := w.tree().Creation(ctx, spec)
 	r.MediaType, r.Query["umask"] = api.MediaTree, transport.Octal(umask)
 	return transport.Upload[api.Summary](ctx, r, write)
 }

@@ -47,7 +47,7 @@ func (b *Answer) Read(p []byte) (int, error) {
 		if encoded, err := url.QueryUnescape(b.resp.Trailer.Get(api.ErrorTrailer)); err == nil {
 			_ = json.Unmarshal([]byte(encoded), e)
 		}
-		b.err = e
+		b.err = refusal{e}
 	}
 	return n, b.err
 }
@@ -56,13 +56,4 @@ func (b *Answer) Read(p []byte) (int, error) {
 func (b *Answer) Close() {
 	_ = b.resp.Body.Close()
 	b.done()
-}
-
-// Refusal reads the error of an answer whose status is not a success.
-func Refusal(resp *http.Response) error {
-	var e api.Error
-	if json.NewDecoder(io.LimitReader(resp.Body, 1<<20)).Decode(&e) != nil || e.Code == "" {
-		return api.Errorf(api.CodeFailed, "the daemon answered %s", resp.Status)
-	}
-	return &e
 }

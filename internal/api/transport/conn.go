@@ -6,6 +6,7 @@ import (
 	"net"
 	"net/http"
 	"strings"
+	"time"
 )
 
 // ErrUnreachable means that the daemon gave no answer, or only part of one. A
@@ -21,6 +22,9 @@ type Conn struct {
 	patience patience
 	// replicated asks that each change be in the bucket before it is answered.
 	replicated bool
+	// resumeFor is how long a broken stream waits for the daemon, and makesKeys gives idempotency keys to the requests that take them.
+	resumeFor time.Duration
+	makesKeys bool
 	// hopeless, if set, returns why the daemon cannot answer, or nil.
 	hopeless func() error
 	upgrades *upgradeWatch // nil unless they are shown

@@ -25,6 +25,12 @@ type failover struct {
 	at      atomic.Int32
 	// retryFor is 0 for a client that never waits.
 	retryFor time.Duration
+	// trustsKeys says that the servers keep to idempotency keys, so that a request with one is repeated too.
+	trustsKeys bool
+}
+
+func newFailover(transport *http.Transport, servers api.Servers) *failover {
+	return &failover{Transport: transport, servers: servers, retryFor: retryFor}
 }
 
 // NeverWait makes a client return a refusal that it would otherwise wait out. It comes before the first call.
@@ -41,7 +47,7 @@ func (f *failover) RoundTrip(r *http.Request) (*http.Response, error) {
 	var pause time.Duration
 	for tries := 1; ; tries++ {
 		at := f.at.Load()
-		answer, err := f.sendTo(at, r, body)
+		answer, harmless, err := f.sendTo(at, r, body)
 		wait, refused := retryAfter(r, answer)
 		if !refused && (err == nil || errors.Is(context.Cause(r.Context()), context.Canceled)) {
 			return answer, err
@@ -54,8 +60,10 @@ func (f *failover) RoundTrip(r *http.Request) (*http.Response, error) {
 		if refused {
 			pause = wait
 		}
-		safe, askedAll := refused || r.Method == http.MethodGet || api.NeverSent(err), limited || tries%len(f.servers) == 0
-		hopeless := askedAll && (pause == 0 || time.Until(giveUp) < pause)
+		safe, askedAll := refused || harmless, limited || tries%len(f.servers) == 0
+		// A lone server whose connection has broken gets a second try, on a new one.
+		broke := tries == 1 && !refused && !api.NeverSent(err)
+		hopeless := askedAll && !broke && (pause == 0 || time.Until(giveUp) < pause)
 		if !safe || hopeless || r.Context().Err() != nil || !body.Rewind() {
 			return answer, err
 		}
@@ -63,25 +71,31 @@ func (f *failover) RoundTrip(r *http.Request) (*http.Response, error) {
 			_ = answer.Body.Close()
 		}
 		if askedAll {
-			select {
-			case <-r.Context().Done():
-				return nil, context.Cause(r.Context())
-			case <-time.After(pause):
+			if err := Pause(r.Context(), pause); err != nil {
+				return nil, err
 			}
 		}
 	}
 }
 
-// sendTo leaves r's own body open. The client's bodies need no closing, or are closed by their makers.
-func (f *failover) sendTo(server int32, r *http.Request, body *api.Resendable) (_ *http.Response, err error) {
-	out := r.Clone(r.Context())
+// sendTo also says whether a request that has failed can be sent again without doing anything twice.
+// It leaves r's own body open. The client's bodies need no closing, or are closed by their makers.
+func (f *failover) sendTo(server int32, r *http.Request, body *api.Resendable) (_ *http.Response, harmless bool, err error) {
+	if server == 0 && r.Method == http.MethodGet {
+		answer, err := f.Transport.RoundTrip(r)
+		return answer, true, err
+	}
+	ctx, unsent := traceWrites(r.Context())
+	out := r.Clone(ctx)
 	if out.URL, err = r.URL.Parse(f.servers[server].String() + strings.TrimPrefix(r.URL.String(), f.servers[0].String())); err != nil {
-		return nil, err
+		return nil, false, err
 	}
 	out.Host = out.URL.Host
 	body.Attach(out)
 	out.GetBody = r.GetBody // with which the transport repeats what it could not begin to write
-	return f.Transport.RoundTrip(out)
+	answer, err := f.Transport.RoundTrip(out)
+	keyed := f.trustsKeys && r.Header.Get(api.IdempotencyHeader) != ""
+	return answer, err != nil && (r.Method == http.MethodGet || keyed || api.NeverSent(err) || unsent()), err
 }
 
 // retryAfter reads the refusal of a server that has done nothing, and asks to be tried again.

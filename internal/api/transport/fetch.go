@@ -71,12 +71,19 @@ func Upload[T any](ctx context.Context, r Request, write func(io.Writer) error) 
 		}
 		_ = writer.CloseWithError(err)
 	}()
-	r.Body = reader
-	result, err := Fetch[T](ctx, r)
-	_ = reader.Close()
+	result, err := UploadFrom[T](ctx, r, reader)
 	select {
 	case err = <-failed:
 	default:
 	}
 	return result, err
+}
+
+// UploadFrom sends what comes from a pipe, and closes that.
+func UploadFrom[T any](ctx context.Context, r Request, body *io.PipeReader) (T, error) {
+	defer body.Close()
+	// A request cannot end while it waits for its body.
+	defer context.AfterFunc(ctx, func() { _ = body.Close() })()
+	r.Body = body
+	return Fetch[T](ctx, r)
 }

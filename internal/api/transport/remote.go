@@ -14,6 +14,9 @@ import (
 	"github.com/durafs/durafs/internal/api"
 )
 
+// maxIdle is how many connections are kept for later calls.
+const maxIdle = 16
+
 // NewRemote returns a client of the daemon at a URL.
 func NewRemote(server string, access api.Access) (*Conn, error) {
 	servers, err := api.ParseServer(server)
@@ -28,7 +31,7 @@ func NewRemote(server string, access api.Access) (*Conn, error) {
 	transport.ReadBufferSize, transport.WriteBufferSize = 64<<10, 64<<10
 	// A mirror makes several calls at once. It lets a connection go before the
 	// server does, which could be just as a request sets out.
-	transport.MaxIdleConnsPerHost, transport.IdleConnTimeout = 16, 30*time.Second
+	transport.MaxIdleConnsPerHost, transport.IdleConnTimeout = maxIdle, 30*time.Second
 	if access.Proxy != "" {
 		proxy, err := url.Parse(access.Proxy)
 		if err != nil {
@@ -47,7 +50,7 @@ func NewRemote(server string, access api.Access) (*Conn, error) {
 	// Following a redirect would turn a change into a GET, which then succeeds.
 	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	transport.ExpectContinueTimeout = api.ContinueWait
-	client := &http.Client{Transport: &failover{Transport: transport, servers: servers, retryFor: retryFor}, CheckRedirect: stay}
+	client := &http.Client{Transport: newFailover(transport, servers), CheckRedirect: stay}
 	return &Conn{http: client, base: servers[0].JoinPath("v1").String(), token: access.Token, patience: usualPatience()}, nil
 }
 

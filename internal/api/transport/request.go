@@ -42,6 +42,15 @@ func (r Request) WithJSON(value any) Request {
 	return r
 }
 
+// WithHeader returns the request with a header set.
+func (r Request) WithHeader(name, value string) Request {
+	header := http.Header{}
+	maps.Copy(header, r.Header)
+	header.Set(name, value)
+	r.Header = header
+	return r
+}
+
 func (r Request) url() string { return r.conn.base + r.route + "?" + r.Query.Encode() }
 
 // Handshake returns what it takes to make the request as a WebSocket's.
@@ -70,7 +79,7 @@ func Open(ctx context.Context, r Request) (_ *Answer, err error) {
 	}
 	if resp.StatusCode >= http.StatusMultipleChoices {
 		defer func() { _ = resp.Body.Close() }()
-		return nil, Refusal(resp)
+		return nil, refusalOf(resp)
 	}
 	return &Answer{Header: resp.Header, ContentLength: resp.ContentLength, ctx: ctx, resp: resp, done: done}, nil
 }
@@ -97,23 +106,7 @@ func (r Request) build(ctx context.Context) (*http.Request, error) {
 	if r.Body != nil {
 		req.Header.Set("Content-Type", r.MediaType)
 	}
-	if key := IdempotencyKey(ctx); key != "" {
-		req.Header.Set(api.IdempotencyHeader, key)
-	}
 	return req, nil
-}
-
-type idempotencyKey struct{}
-
-// WithIdempotencyKey returns a context whose requests carry a key.
-func WithIdempotencyKey(ctx context.Context, key string) context.Context {
-	return context.WithValue(ctx, idempotencyKey{}, key)
-}
-
-// IdempotencyKey returns the key of a context, or nothing.
-func IdempotencyKey(ctx context.Context) string {
-	key, _ := ctx.Value(idempotencyKey{}).(string)
-	return key
 }
 
 // Bool is the value of a parameter.

@@ -72,6 +72,9 @@ func (t Tree) WithConditions(conditions http.Header) Tree {
 	return t
 }
 
+// HasConditions says whether WithConditions has set any.
+func (t Tree) HasConditions() bool { return len(t.conditions) > 0 }
+
 // Request starts a request for a route under the tree's own.
 func (t Tree) Request(method, route string, query url.Values) Request {
 	if t.cause != "" && query != nil {
@@ -88,12 +91,12 @@ func (t Tree) OnRun(method string, id int64, route string, query url.Values) Req
 }
 
 // Creation starts the request that makes the workspace.
-func (t Tree) Creation(spec api.Creation) Request {
+func (t Tree) Creation(ctx context.Context, spec api.Creation) Request {
 	query := url.Values{"label": spec.Labels.Pairs(), "quota": Decimal(spec.QuotaBytes), "ttl": {spec.TTL.String()}}
 	if spec.From != (api.Ref{}) {
 		query.Set("from", spec.From.String())
 	}
-	return t.Request(http.MethodPost, "/create", query)
+	return t.Request(http.MethodPost, "/create", query).Keyed(ctx, true)
 }
 
 // Make forks the tree or takes a snapshot of it, as kind says.
