@@ -20,12 +20,6 @@ const (
 	StatusRenamed = api.StatusRenamed
 )
 
-// The sides that a merge or an apply can prefer.
-const (
-	PreferFrom = api.PreferFrom
-	PreferInto = api.PreferInto
-)
-
 // The values of a RunRecord's State.
 const (
 	StateRunning   = api.StateRunning

@@ -105,6 +105,7 @@ type follower struct {
 	failed  func(error) error
 
 	id      int64 // 0 until the run has started
+	began   time.Time
 	offset  int64 // of the next output
 	ended   *RunRecord
 	resumer transport.Resumer
@@ -112,7 +113,7 @@ type follower struct {
 
 func (f *follower) take(e RunEvent) error {
 	if e.Type == RunStarted && f.id != 0 {
-		return nil // each connection begins so
+		return f.recognize(*e.Run) // each connection begins so
 	}
 	f.resumer.Moved()
 	if f.out.Each != nil {
@@ -120,7 +121,7 @@ func (f *follower) take(e RunEvent) error {
 	}
 	switch e.Type {
 	case RunStarted:
-		f.id = e.Run.ID
+		f.id, f.began = e.Run.ID, e.Run.Started
 		f.started(f.id)
 	case RunEnded:
 		f.ended = e.Run
@@ -128,6 +129,14 @@ func (f *follower) take(e RunEvent) error {
 		if err := f.write(*e.Piece); err != nil {
 			return f.failed(err)
 		}
+	}
+	return nil
+}
+
+// recognize refuses another run that has the same id, as it can after a failover to a replica which was behind.
+func (f *follower) recognize(run RunRecord) error {
+	if !run.Started.Equal(f.began) {
+		return api.Missing("run", "the daemon has no record of it any more")
 	}
 	return nil
 }

@@ -1,20 +1,26 @@
 package transport
 
 import (
+	"bufio"
 	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"net/url"
 	"os/exec"
 	"path/filepath"
 	"sync"
+	"time"
 
 	"github.com/durafs/durafs/internal/api"
 )
+
+// greetingWait is how long a daemon may be silent before the durafs program is asked what is the matter.
+const greetingWait = 3 * time.Second
 
 // NewLocal returns a connection to a daemon on this machine, which repeats a request that has done nothing.
 func NewLocal(dial func(context.Context) (net.Conn, error)) *Conn {
@@ -53,13 +59,27 @@ func (s *Starter) Dial(ctx context.Context) (net.Conn, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	conn, err := s.dialSocket(ctx)
-	if err == nil || ctx.Value(neverStart{}) != nil {
+	if ctx.Value(neverStart{}) != nil || err == nil && greets(conn) {
 		return conn, err
+	}
+	if err == nil {
+		_ = conn.Close()
 	}
 	if err := s.start(ctx); err != nil {
 		return nil, err
 	}
 	return s.dialSocket(ctx)
+}
+
+// greets is false for a daemon that is just leaving. One that has answered stays for as long as the connection does.
+func greets(conn net.Conn) bool {
+	_ = conn.SetDeadline(time.Now().Add(greetingWait))
+	defer conn.SetDeadline(time.Time{}) //nolint:errcheck // the connection's next use says what is wrong
+	if _, err := io.WriteString(conn, "GET /v1/hello HTTP/1.1\r\nHost: durafs\r\n\r\n"); err != nil {
+		return false
+	}
+	answer, err := http.ReadResponse(bufio.NewReader(conn), nil)
+	return err == nil && answer.Body.Close() == nil && answer.StatusCode == http.StatusOK && !answer.Close
 }
 
 // dialSocket looks at the socket's folder first. That may be under /tmp, where anyone can take its name once the daemon has left.
