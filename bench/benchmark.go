@@ -50,6 +50,7 @@ func daemonSuites() []daemonSuite {
 		{"restart", "a rolling restart of two daemons under writes", (*benchmark).measureRestart},
 		{"create", "a workspace from a template of 10,000 files, beside importing them", (*benchmark).measureCreate},
 		{"tenants", "the other tenants' slowest requests, beside one at its limits", (*benchmark).measureTenants},
+		{"clients", "the clients for Go, TypeScript and Python, beside bare HTTP", (*benchmark).measureClients},
 		{"hosting", "10,000 workspaces behind one daemon, and the first read of one", (*benchmark).measureHosting},
 		{"grep", "the MCP tool grep over a source tree, beside grep -r", (*benchmark).measureGrep},
 		{"overhead", "bytes written for small synced changes, and the CPU of an idle mount", (*benchmark).measureOverhead},

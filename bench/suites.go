@@ -5,6 +5,7 @@ import (
 	"os"
 
 	"github.com/durafs/durafs/bench/internal/browsing"
+	"github.com/durafs/durafs/bench/internal/clients"
 	"github.com/durafs/durafs/bench/internal/creating"
 	"github.com/durafs/durafs/bench/internal/history"
 	"github.com/durafs/durafs/bench/internal/host"
@@ -105,6 +106,10 @@ func (b *benchmark) measureExec(ctx context.Context, d *target.Daemon) error {
 
 func (b *benchmark) measureTenants(ctx context.Context, d *target.Daemon) error {
 	return b.addSuite(func(string) (*report.Suite, error) { return tenants.Measure(ctx, d, tenants.GoalSize()) })
+}
+
+func (b *benchmark) measureClients(ctx context.Context, d *target.Daemon) error {
+	return b.addSuite(func(dir string) (*report.Suite, error) { return clients.Measure(ctx, dir, d, clients.GoalSize()) })
 }
 
 func (b *benchmark) measureOverhead(ctx context.Context, d *target.Daemon) error {
