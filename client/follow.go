@@ -115,6 +115,9 @@ func (f *follower) take(e RunEvent) error {
 	if e.Type == RunStarted && f.id != 0 {
 		return f.recognize(*e.Run) // each connection begins so
 	}
+	if e.Type == RunOutput && e.Offset < f.offset {
+		return api.Errorf(CodeFailed, "the daemon has sent its output from %d, and not from %d", e.Offset, f.offset)
+	}
 	f.resumer.Moved()
 	if f.out.Each != nil {
 		f.out.Each(e)

@@ -23,6 +23,9 @@ func scripted(t *testing.T, end func(killed <-chan struct{}, fed <-chan string) 
 		_, _ = io.Copy(io.Discard, r.Body)
 		out := json.NewEncoder(w)
 		_ = out.Encode(RunEvent{Type: api.RunStarted, Run: &RunRecord{ID: 7}})
+		if r.URL.Query().Get("offset") == "16" {
+			return // there is no more
+		}
 		_ = out.Encode(RunEvent{Type: api.RunOutput, Piece: &Piece{Stream: api.Stdout, Offset: 10, Data: "out"}})
 		_ = out.Encode(RunEvent{Type: api.RunOutput, Piece: &Piece{Stream: api.Stderr, Offset: 13, Data: "err"}})
 		_ = http.NewResponseController(w).Flush()
