@@ -34,9 +34,6 @@ func internalTypes() map[string]reflect.Type {
 		if seen[t] = true; strings.HasPrefix(t.PkgPath(), internalPath) {
 			found[path.Base(t.PkgPath())+"."+t.Name()] = t
 		}
-		for method := range t.Methods() {
-			visit(method.Type)
-		}
 		switch t.Kind() {
 		case reflect.Pointer, reflect.Slice, reflect.Map:
 			visit(t.Elem())
@@ -52,7 +49,11 @@ func internalTypes() map[string]reflect.Type {
 			}
 		}
 	}
-	visit(reflect.TypeFor[*Client]())
+	for _, caller := range []any{new(Client), Workspace{}, new(FS)} {
+		for method := range reflect.TypeOf(caller).Methods() {
+			visit(method.Type)
+		}
+	}
 	visit(reflect.TypeFor[*Error]())
 	return found
 }
@@ -77,8 +78,10 @@ func TestTypesHaveTheFieldsOfTheirSchemas(t *testing.T) {
 	spec, err := openapi3.NewLoader().LoadFromData([]byte(api.OpenAPI()))
 	expect.OK(t, err)
 	schemaNames := map[string]string{"api.RunRecord": "Run", "tokens.Request": "TokenRequest", "tokens.Made": "Token"}
-	// A token's secret is in one answer only, which has the same schema as the others.
-	extra := map[string][]string{"tokens.Token": {"secret"}}
+	// These schemas are also those of a larger type: a new token, and a whole edit.
+	extra := map[string][]string{"tokens.Token": {"secret"}, "api.Replacement": {"more"}}
+	// The OpenAPI file describes what a client on the network gets.
+	localOnly := map[string][]string{"api.Status": {"log", "replica", "stranded"}}
 	compared := 0
 	for name, wire := range internalTypes() {
 		schema := spec.Components.Schemas[cmp.Or(schemaNames[name], wire.Name())]
@@ -86,7 +89,7 @@ func TestTypesHaveTheFieldsOfTheirSchemas(t *testing.T) {
 			continue
 		}
 		compared++
-		got, want := append(jsonFields(wire), extra[name]...), properties(schema.Value)
+		got, want := append(jsonFields(wire), extra[name]...), append(properties(schema.Value), localOnly[name]...)
 		slices.Sort(got)
 		if slices.Sort(want); !slices.Equal(got, slices.Compact(want)) {
 			t.Errorf("%s has the fields\n%v, and its schema has\n%v", name, got, want)

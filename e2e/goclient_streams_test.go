@@ -28,7 +28,7 @@ type answerCutter struct {
 
 // connectThrough serves the user's home on the network, and returns a client whose requests pass c.
 func (u *user) connectThrough(c *answerCutter) *client.Client {
-	u.env = append(u.env, "DURAFS_TOKEN="+fleetToken)
+	token := u.adminToken()
 	daemon, err := url.Parse(u.listen())
 	must(u.t, err)
 	proxy := httputil.NewSingleHostReverseProxy(daemon)
@@ -40,14 +40,14 @@ func (u *user) connectThrough(c *answerCutter) *client.Client {
 		proxy.ServeHTTP(w, r)
 	}))
 	u.t.Cleanup(server.Close)
-	return u.connect(client.WithServer(server.URL, fleetToken))
+	return u.connect(client.WithServer(server.URL, token))
 }
 
 // cutWriter hides the Flush of what it holds, so that headers go only with the first bytes.
 type cutWriter struct {
 	http.ResponseWriter
 	answerCutter *answerCutter
-	left   int
+	left         int
 }
 
 func (w *cutWriter) Write(p []byte) (int, error) {

@@ -24,6 +24,11 @@ func (u *user) connect(options ...client.Option) *client.Client {
 	return c
 }
 
+// adminToken makes one that may do everything, and run code on the shell backend.
+func (u *user) adminToken() string {
+	return strings.TrimSpace(u.run("token", "create", "*", "--scope", "write,exec,history,admin", "--backend", "shell"))
+}
+
 func wantError(t *testing.T, what string, got, want error) {
 	t.Helper()
 	if !errors.Is(got, want) {
@@ -73,10 +78,9 @@ func TestGoClientSaysWhyItHasNoDaemon(t *testing.T) {
 
 func TestGoClientTakesItsServerFromTheEnvironment(t *testing.T) {
 	u := newUser(t)
-	u.env = append(u.env, "DURAFS_TOKEN="+fleetToken)
-	url := u.listen()
+	token, url := u.adminToken(), u.listen()
 	t.Setenv("DURAFS_SERVER", url)
-	t.Setenv("DURAFS_TOKEN", fleetToken)
+	t.Setenv("DURAFS_TOKEN", token)
 	c, err := client.Connect(t.Context())
 	must(t, err)
 	defer c.Close()

@@ -2,6 +2,7 @@ package transport
 
 import (
 	"context"
+	"errors"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -81,7 +82,10 @@ func (t Tree) Request(method, route string, query url.Values) Request {
 		query.Set("checkpoint", t.cause)
 	}
 	r := t.conn.Request(method, "/workspaces/"+url.PathEscape(t.ref.String())+route, query)
-	r.Header, r.err = t.conditions.Clone(), t.err
+	r.Header = t.conditions.Clone()
+	if invalid, ok := errors.AsType[*api.Error](t.err); ok {
+		r.err = refusal{invalid}
+	}
 	return r
 }
 
