@@ -95,7 +95,20 @@ type RunRecord struct {
 	Branch string `json:"branch,omitempty"`
 	// Mark is a digest of the idempotency key and the request that started it, if it had a key.
 	Mark string `json:"mark,omitempty"`
+	// Checkpoint has the branch as the run found it, until that expires. A run that cannot write has none.
+	Checkpoint string `json:"checkpoint,omitempty"`
+	// Changes is set when a run that has a checkpoint ends.
+	Changes *RunChanges `json:"changes,omitempty"`
 	RunSynced
+}
+
+// RunChanges is what differed on a run's branch from its start to its end, whoever wrote it.
+type RunChanges struct {
+	// Count leaves out the folders that came or went with what they hold. Paths has up to 100 of those counted.
+	Count int          `json:"count"`
+	Paths []Difference `json:"paths"`
+	// TooMany says that thousands differed, so that they were neither counted nor listed.
+	TooMany bool `json:"too_many,omitempty"`
 }
 
 // RunSynced is how the changes of a run on a mirror came back.

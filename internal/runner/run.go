@@ -24,6 +24,8 @@ type Run struct {
 	tail   []Piece
 	// saveIn is empty unless the request asks to save the output.
 	saveIn SavedOutputs
+	// startRev is a revision from before the run could write.
+	startRev uint64
 
 	stdin *io.PipeReader // nil, unless standard input is open
 	feed  *io.PipeWriter
@@ -31,8 +33,11 @@ type Run struct {
 	// terminal is nil unless the record says that there is one.
 	terminal *Terminal
 
-	mu     sync.Mutex // guards record
-	record Record
+	noting sync.WaitGroup // waits for checkpoint to be set
+
+	mu         sync.Mutex // guards the rest
+	record     Record
+	checkpoint string
 }
 
 // Record describes the run as it is now.
@@ -40,6 +45,7 @@ func (r *Run) Record() Record {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	record := r.record
+	record.Checkpoint = cmp.Or(record.Checkpoint, r.checkpoint)
 	if record.State == Running && r.output != nil {
 		record.OutputBytes = r.output.size()
 	}
@@ -140,6 +146,7 @@ func (r *Run) finish(outcome Outcome, err error) {
 	r.target.Tree.Settle()
 
 	record := r.Record()
+	record.Changes = r.changes()
 	record.Ended, record.Result, record.RunSynced = time.Now().UTC(), outcome.Result, outcome.Synced
 	record.Conflicts = record.Conflicts[:min(len(record.Conflicts), MaxConflicts)]
 	if outcome.Confinement != nil {

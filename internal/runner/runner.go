@@ -206,8 +206,12 @@ func (r *Runner) admit(run *Run, limit int) error {
 	} else {
 		err = ws.Main().StageAtCheckpoint(run.target.Ref.Branch, func(e *vfscore.Edit) (string, error) {
 			err := start(e)
+			run.startRev = e.Mark().Rev
 			return causeOf(run.Record()), err
 		})
+		if err == nil {
+			run.noting.Go(run.noteCheckpoint)
+		}
 	}
 	if err != nil {
 		r.drop(run)

@@ -161,6 +161,15 @@ components:
         output_bytes: {type: integer, format: int64}
         mark: {type: string, description: "A digest of its idempotency key and its request, if it had a key."}
         branch: {type: string, description: "Has the changes of an atomic run that were not merged."}
+        checkpoint: {type: string, description: "Has the branch as the run found it, until that expires. A run that cannot write has none."}
+        changes:
+          type: object
+          description: "What differed on the branch from the run's start to its end, whoever wrote it. It is set when a run that has a checkpoint ends."
+          required: [count, paths]
+          properties:
+            count: {type: integer, description: "It leaves out the folders that came or went with what they hold."}
+            paths: {type: array, maxItems: 100, items: {$ref: "#/components/schemas/Difference"}}
+            too_many: {type: boolean, description: "Thousands of paths differed, so that they were neither counted nor listed."}
         sync_pending: {type: boolean}
         conflicts: {type: array, items: {$ref: "#/components/schemas/Text"}}
     TerminalMessage:

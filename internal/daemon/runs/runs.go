@@ -81,6 +81,7 @@ func New(opts Options) (*Runs, error) {
 	r.runner.Temp, r.runner.Saved = h.Temp(), runner.SavedOutputs(h.SavedOutputs())
 	r.runner.Saved.Prune()
 	r.runner.Tell = func(on runner.Target, record runner.Record) {
+		record.Changes = nil // thousands of events are kept in memory
 		r.workspaces.EventsOf(on.Workspace.Path()).Ran(on.Ref, record)
 	}
 	r.runner.Backends = map[string]runner.Backend{
