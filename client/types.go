@@ -93,6 +93,7 @@ type (
 	RunRequest = api.RunRequest
 	RunRecord  = api.RunRecord
 	RunSynced  = api.RunSynced
+	RunChanges = api.RunChanges
 	// RunEvent is an item of a run's stream, which may have a Piece of its output.
 	RunEvent     = api.RunEvent
 	Piece        = api.Piece

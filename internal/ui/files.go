@@ -39,7 +39,7 @@ type crumb struct{ Name, Path string }
 // filesPage shows whatever is at a path. Folder, Text and Picture are for the kinds of node that have a content to show.
 type filesPage struct {
 	location
-	Node api.Info
+	Node    api.Info
 	Missing bool
 	Folder  *listing
 	Text    *excerpt

@@ -63,6 +63,9 @@ func routes() []route {
 		searchRoutes(),
 		uploadRoutes(),
 		shareRoutes(),
+		timelineRoutes(),
+		runRoutes(),
+		healthRoutes(),
 	)
 }
 
