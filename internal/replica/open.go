@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"syscall"
+	"time"
 
 	"github.com/durafs/durafs/internal/durable"
 	"github.com/durafs/durafs/vfscore"
@@ -49,7 +50,7 @@ func (s *Store) Open(ctx context.Context, name, path string, opts vfscore.Option
 	h := w.lease.current()
 	w.sweeper = &sweeper{s: s, folder: h.folder(name), wake: make(chan struct{}, 1), listed: isNew, known: map[string]bool{}}
 	if h.RetainMS != nil {
-		w.sweeper.keeper = &keeper{s: s, name: name, id: h.ID, retention: h.retention(), listed: isNew}
+		w.sweeper.keeper = &keeper{s: s, name: name, id: h.ID, retention: h.retention(), now: time.Now, listed: isNew}
 	}
 	background, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	w.cancel, w.ended, w.term = cancel, background.Done(), h.Term

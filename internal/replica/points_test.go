@@ -92,7 +92,7 @@ func TestExpiredPointsGoWithWhatOnlyTheyNeed(t *testing.T) {
 	_, before := b.Keys("p/data/")
 	// As if the retention began just after that point.
 	k := o.sweeper.keeper
-	k.retention = time.Since(middle.Time)
+	k.now = func() time.Time { return middle.Time.Add(k.retention) }
 	equal(t, "a sweep succeeds", o.sweeper.sweep(t.Context()), true)
 	left := m.points()
 	if _, after := b.Keys("p/data/"); left[0].Time.Before(middle.Time) || len(left) < 2 || after > before-2*maxInline {
@@ -115,7 +115,7 @@ func TestThePointInForceWhenTheRetentionBeganIsKept(t *testing.T) {
 	ago := func(hours int) Point {
 		return Point{Time: time.Now().Add(-time.Duration(hours) * time.Hour), Rev: uint64(100 - hours)}
 	}
-	k := &keeper{retention: 5 * time.Hour, points: []Point{ago(30), ago(20), ago(3)}}
+	k := &keeper{retention: 5 * time.Hour, now: time.Now, points: []Point{ago(30), ago(20), ago(3)}}
 	equal(t, "expired points", k.countExpired(ago(1)), 1)
 	k.points = k.points[:2]
 	equal(t, "under a new head", k.countExpired(ago(1)), 1)

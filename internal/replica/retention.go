@@ -34,6 +34,7 @@ type keeper struct {
 	s         *Store
 	name, id  string
 	retention time.Duration
+	now       func() time.Time
 
 	listed bool
 	points []Point // oldest first
@@ -81,7 +82,7 @@ func (k *keeper) expire(ctx context.Context, current Point, ofHead floor, saved 
 // countExpired leaves the point that was the last when the retention began. A daemon that has
 // lost its lease may find the points of later terms, and leaves those too.
 func (k *keeper) countExpired(current Point) (over int) {
-	began := time.Now().Add(-k.retention)
+	began := k.now().Add(-k.retention)
 	for ; over < len(k.points) && k.points[over].object() < current.object(); over++ {
 		replaced := current.Time
 		if over+1 < len(k.points) {
