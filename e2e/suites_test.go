@@ -29,7 +29,8 @@ func (u *user) suite(dir, program string, args ...string) {
 	defer cancel()
 	cmd := exec.CommandContext(ctx, testenv.NeedProgram(u.t, program), args...)
 	cmd.Dir, cmd.WaitDelay = dir, 10*time.Second
-	cmd.Env = append(u.command(program).Env, "DURAFS_OPENAPI="+spec, "LC_ALL=C.UTF-8")
+	cmd.Env = u.command(program).Env
+	cmd.Env = append(cmd.Env, "DURAFS_OPENAPI="+spec, "LC_ALL=C.UTF-8")
 	output, err := cmd.CombinedOutput()
 	if err != nil {
 		u.t.Fatalf("%s %s: %v\n%s", program, strings.Join(args, " "), err, output)

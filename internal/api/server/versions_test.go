@@ -75,7 +75,7 @@ func TestAnAnswerHasOneVersionOfAFile(t *testing.T) {
 		{"demo@empty/patch?to=demo", ""},
 	}
 	for name, write := range map[string]func(*vfscore.Workspace) error{
-		"put": func(ws *vfscore.Workspace) error { putText(t, ws.Main(), newer); return nil },
+		"put": func(ws *vfscore.Workspace) error { putText(t, ws.Main(), newer); return nil }, //nolint:unparam // the other writes can fail
 		"write": func(ws *vfscore.Workspace) error {
 			file, err := ws.Main().Lookup(vfscore.RootIno, "f")
 			if err == nil {

@@ -28,7 +28,7 @@ func matching(name, pattern string, text field) test {
 	}
 }
 
-func matchName(name, pattern string) (test, error) {
+func matchName(name, pattern string) (test, error) { //nolint:unparam // it stands in a table with others that can fail
 	return matching(name, pattern, func(e *entry) string { return path.Base(e.path) }), nil
 }
 
