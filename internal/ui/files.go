@@ -57,10 +57,14 @@ func (p filesPage) Name() string { return path.Base(p.Path) }
 
 // Within is the folder that a search from the page covers.
 func (p filesPage) Within() string {
-	if p.Folder != nil {
+	switch {
+	case p.Missing:
+		return "/"
+	case p.Folder != nil:
 		return p.Path
+	default:
+		return path.Dir(p.Path)
 	}
-	return path.Dir(p.Path)
 }
 
 // askedPath returns the request's path, from the tree's root.
@@ -105,7 +109,7 @@ func serveFiles(v *visit) (err error) {
 	if err != nil {
 		return err
 	}
-	page.Project = v.followsFolder()
+	page.Project = branchOf(v.ref) == api.MainBranch && v.hostFolder() != ""
 	return v.page("files", "files", titleOf(page.Path), page)
 }
 
@@ -142,15 +146,6 @@ func (v *visit) targetOf(link api.Info) string {
 		return ""
 	}
 	return target
-}
-
-// followsFolder says whether the branch is a project's main. Of the workspaces that have a name, only a project refuses to list its share links.
-func (v *visit) followsFolder() bool {
-	if branchOf(v.ref) != api.MainBranch || v.ref.Name == "" {
-		return false
-	}
-	_, err := v.on(onBranch(v.ref, api.MainBranch)).Shares(v.ctx)
-	return api.CodeOf(err) == api.CodeInvalid
 }
 
 // serveDownload sends a file, or a folder as a zip file.

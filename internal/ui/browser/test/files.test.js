@@ -124,7 +124,7 @@ scenario("every kind of file is shown safely, under any name", async (user, open
   await page.getByText("This file has more than these 20").waitFor();
 
   await go("w/demo/files");
-  assert.match((await downloaded(page, "Download zip")).bytes.toString("latin1"), /^PK.*long\.txt.*PK\x05\x06/s);
+  assert.match((await downloaded(page, "Download zip")).bytes.toString("latin1"), /^PK.*long\.txt.*wide\.txt/s);
   await follow(page, String.raw`"bad\xff"`);
   assert.deepEqual(await downloaded(page, "Download"), { name: "bad_", bytes: Buffer.from("stray\n") });
   await page.goBack();
