@@ -65,7 +65,18 @@ export class Api<Routes> {
     return this.transport.send({ ...request, method, path });
   }
 
-  async json<R extends keyof Routes & string>(route: R, call: Call<Routes[R]> = {}): Promise<Answer<Routes[R]>> {
+  json<R extends keyof Routes & string>(route: R, call: Call<Routes[R]> = {}): Promise<Answer<Routes[R]>> {
+    // These last as long as a stream or a run does.
+    if (call.body instanceof Upload || route.includes("/runs/")) return this.#json(route, call);
+    return this.transport.turns.take(() => this.#json(route, call), call.signal);
+  }
+
+  /** Gives all the lines of an answer. */
+  list<R extends keyof Routes & string>(route: R, call: Call<Routes[R]> = {}): Promise<Line<Routes[R]>[]> {
+    return this.transport.turns.take(() => toArray(this.lines(route, call)), call.signal);
+  }
+
+  async #json<R extends keyof Routes & string>(route: R, call: Call<Routes[R]>): Promise<Answer<Routes[R]>> {
     const repeatable = call.repeatable ?? route.startsWith("GET ");
     for (let spare = SPARE_TRIES; ; spare--) {
       const answer = await this.open(route, call);

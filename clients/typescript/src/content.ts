@@ -38,14 +38,17 @@ export function parseMode(mode: number | string): number {
   return number;
 }
 
-export async function readWhole(context: Context, path: string): Promise<Buffer> {
-  const answer = await context.api.open("GET /file", { query: { path }, signal: context.signal });
-  try {
-    return await collect(answer, context.signal);
-  } catch (error) {
-    if (!isPassing(error)) throw error;
-    return Buffer.concat(await toArray(download(context, path)));
-  }
+export function readWhole(context: Context, path: string): Promise<Buffer> {
+  const { api, signal } = context;
+  return api.transport.turns.take(async () => {
+    const answer = await api.open("GET /file", { query: { path }, signal });
+    try {
+      return await collect(answer, signal);
+    } catch (error) {
+      if (!isPassing(error)) throw error;
+      return Buffer.concat(await toArray(download(context, path)));
+    }
+  }, signal);
 }
 
 interface Part {

@@ -1,6 +1,5 @@
 // Copies, which share their content with the original and so send none of it.
 import type { ChangeOptions } from "./content.js";
-import { toArray } from "./api.js";
 import { locate, mkdir, unlink } from "./entries.js";
 import { DurafsError } from "./errors.js";
 import { type Context, describe, join, lookUp, split } from "./lookup.js";
@@ -90,7 +89,7 @@ class Copying {
       await mkdir(this.#context, to, this.step());
       await api.json("POST /chmod", { query: { path: to, mode: source.mode, ...this.step() }, signal });
     }
-    for (const entry of await toArray(api.lines("GET /ls", { query: { path: source.path }, signal }))) {
+    for (const entry of await api.list("GET /ls", { query: { path: source.path }, signal })) {
       const inside = join(to, entry.name);
       if (filter && !(await filter(entry.path, inside))) continue;
       const child = dereference ? await describe(this.#context, entry.path, true) : entry;

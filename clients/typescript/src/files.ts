@@ -135,7 +135,7 @@ export class Files {
     return this.#call("scandir", path, options, async ({ api, signal }, name) => {
       const top = name.replace(/(?<!\/)\/*$/, "/"); // the slash makes the daemon refuse a file
       const entries = [];
-      for await (const info of api.lines(options.recursive ? "GET /find" : "GET /ls", { query: { path: top }, signal })) {
+      for (const info of await api.list(options.recursive ? "GET /find" : "GET /ls", { query: { path: top }, signal })) {
         const below = info.path.slice(top.length);
         if (below === "") continue;
         const [folder] = split(below);

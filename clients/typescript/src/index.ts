@@ -4,7 +4,7 @@
 //   tree.ts        a branch or a snapshot and its history, with search.ts, review.ts, run.ts and tools.ts
 //   files.ts       the methods of node:fs/promises, done by content.ts, entries.ts, copy.ts, glob.ts and lookup.ts
 //   api.ts         the routes, typed by wire.ts, which is generated
-//   transport.ts   what is sent again; endpoints.ts says where to, exchange.ts makes one try, and upload.ts keeps its body
+//   transport.ts   what is sent again; endpoints.ts says where to, turns.ts when, exchange.ts makes one try, and upload.ts keeps its body
 //   adapters/      one file for each agent framework, each with an import path of its own
 export { connect } from "./client.js";
 export { DurafsError } from "./errors.js";

@@ -4,6 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Endpoints } from "./endpoints.js";
 import { aborted, type DurafsError, inDoubt, isPassing, refusal } from "./errors.js";
 import { collect, exchange, type Message } from "./exchange.js";
+import { Turns } from "./turns.js";
 import { Upload } from "./upload.js";
 
 export interface Request extends Message {
@@ -31,6 +32,8 @@ export const SPARE_TRIES = 2;
 const LEAST_WAIT = 100;
 
 export class Transport {
+  /** For the calls that end by themselves, so that thousands at once do not take a connection each. Streams never wait for one. */
+  readonly turns = new Turns(32);
   readonly #endpoints: Endpoints;
   readonly #retryFor: number;
 

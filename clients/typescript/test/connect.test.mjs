@@ -90,7 +90,7 @@ const bucket = process.env.DURAFS_TEST_BUCKET;
 test("a fleet's client goes on when a daemon leaves", { skip: !bucket && "it needs the bucket that `go test ./e2e` provides" }, async () => {
   const env = { ...Object.fromEntries(bucket.split("\n").map((line) => line.split("="))), DURAFS_TOKEN: "a-token-that-the-whole-fleet-shares" };
   const [first, second] = await Promise.all([1, 2].map(() => server({ env, args: ["--lease", "1h", "--drain-timeout", "1h"] })));
-  const tree = connect({ server: [first.url, second.url], token: env.DURAFS_TOKEN, retryFor: Infinity }).workspace("w");
+  const tree = connect({ server: [first.url, second.url], token: env.DURAFS_TOKEN, retryFor: Infinity, patience: 600_000 }).workspace("w");
   await tree.appendFile("log", "1");
   await first.kill("SIGTERM");
   await tree.appendFile("log", "2", { replicated: true });

@@ -55,7 +55,7 @@ export async function server({ args = [], env: more } = {}) {
   const scopes = ["read", "write", "exec", "history", "admin"];
   const { secret: token } = await local.client.tokens.create({ workspaces: ["*"], scopes, backends: ["shell", "js"] });
   const url = `${args.includes("--tls-cert") ? "https" : "http"}://${address}`;
-  return { ...local, url, token, kill, local: local.client, client: connect({ server: url, token }) };
+  return { ...local, url, token, kill, local: local.client, client: connect({ server: url, token, patience: 600_000 }) };
 }
 
 /** Waits until a check gives something. The test's own time limit is the only one. */

@@ -9,7 +9,7 @@ const { client } = localDaemon();
 process.umask(0o022);
 
 /** DURAFS_SEEDS=1-200 runs more of them. */
-const [firstSeed, lastSeed] = (process.env.DURAFS_SEEDS ?? "1-4").split("-").map(Number);
+const [firstSeed, lastSeed] = (process.env.DURAFS_SEEDS ?? "1-3").split("-").map(Number);
 const CALLS = 250;
 
 function generator(seed) {

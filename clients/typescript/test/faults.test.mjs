@@ -14,7 +14,7 @@ const later = (status, code) => refuse(status, { "retry-after": "0" }, code);
 /** Gives a client whose URLs are proxies, each with its faults. */
 async function through(faultsOfEach, options) {
   const ways = await Promise.all(faultsOfEach.map(async (faults) => Object.assign(await proxy(daemon.url), { faults })));
-  const client = connect({ server: ways.map(({ url }) => url), token: daemon.token, retryFor: Infinity, ...options });
+  const client = connect({ server: ways.map(({ url }) => url), token: daemon.token, retryFor: Infinity, patience: 600_000, ...options });
   return { client, tree: client.workspace("w"), ways, seen: ways[0].seen };
 }
 
@@ -98,7 +98,7 @@ test("a run's output resumes, with nothing twice", async () => {
 });
 
 test("events resume, with none lost and none twice", async () => {
-  const { client } = await through([[cutAfter('"workspace":"e-1"}\n\n'), refuse(503), cutAfter('"e-3'), pass]]);
+  const { client, seen } = await through([[cutAfter('"e-2'), refuse(503), cutAfter('"e-3'), pass]]);
   const events = [];
   for await (const event of client.events({ workspaces: ["e-*"] })) {
     if (event.type === "ready") for (const n of [1, 2, 3]) await daemon.local.create(`e-${n}`);
@@ -106,6 +106,7 @@ test("events resume, with none lost and none twice", async () => {
     if (event.workspace === "e-3") break;
   }
   assert.deepEqual(events.map(({ type, workspace }) => workspace ?? type), ["ready", "e-1", "e-2", "e-3"]);
+  assert.equal(seen.length, 4);
   const polled = await all(client.events({ workspaces: ["e-*"], after: events[2].id, follow: false }));
   assert.deepEqual(polled.filter(({ type }) => type === "workspace_created").map(({ workspace }) => workspace), ["e-3"]);
 });
@@ -120,6 +121,34 @@ test("a client moves to the next URL, and stays there", async () => {
   await dead.ways[0].close();
   await dead.tree.appendFile("moved", "5");
   assert.equal(await direct.readFile("moved", "utf8"), "12345");
+});
+
+test("many calls at once wait their turn, and can be aborted meanwhile", async () => {
+  const held = [];
+  const { tree, seen } = await through([Array(32).fill((...exchange) => held.push(exchange))]);
+  const calls = Array.from({ length: 100 }, () => tree.stat("."));
+  const aborting = new AbortController();
+  const last = tree.stat(".", { signal: aborting.signal });
+  await eventually(() => held.length === 32);
+  await tree.appendFile("streamed", ["x"]);
+  aborting.abort();
+  await assert.rejects(last, { name: "AbortError" });
+  assert.equal(seen.filter(({ url }) => url.pathname.endsWith("/stat")).length, 32);
+  for (const exchange of held) pass(...exchange);
+  assert.ok((await Promise.all(calls)).every((stats) => stats.isDirectory()));
+});
+
+test("a write stream takes nothing more while the server does not", async () => {
+  const held = [];
+  const { tree } = await through([[(...exchange) => held.push(exchange)]]);
+  const stream = tree.createWriteStream("held");
+  // It is more than the connection's buffers hold.
+  assert.equal(stream.write(Buffer.alloc(32 << 20)), false);
+  await eventually(() => held.length === 1);
+  held[0][1].writeContinue();
+  await eventually(() => held[0][0].readableLength > 0);
+  assert.deepEqual([stream.writableNeedDrain, stream.bytesWritten], [true, 0]);
+  stream.destroy();
 });
 
 test("a server that has gone silent is given up", async () => {
