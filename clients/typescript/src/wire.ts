@@ -1795,6 +1795,7 @@ export interface components {
             /** Format: date-time */
             modified: string;
             mounts: components["schemas"]["Text"][];
+            folder?: components["schemas"]["Text"];
             failure?: string;
             replica?: components["schemas"]["Replication"];
             /** @description Why it is open in an older format. */
@@ -1823,6 +1824,7 @@ export interface components {
             /** Format: date-time */
             modified: string;
             mounts: components["schemas"]["Text"][];
+            folder?: components["schemas"]["Text"];
             failure?: string;
             replica?: components["schemas"]["Replication"];
             /** @description Why it is open in an older format. */
