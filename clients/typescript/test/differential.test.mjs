@@ -106,10 +106,9 @@ for (let seed = firstSeed; seed <= lastSeed; seed++) {
     for (let i = 0; i < CALLS; i++) {
       const call = next();
       if (await isQuirk(call)) continue;
-      const before = process.env.DURAFS_SEEDS && JSON.stringify(await contents(fs));
       const [want, got] = [await outcome(fs, call, root), await outcome(tree, call, root)];
-      assert.deepEqual(got, want, `call ${i}, ${JSON.stringify(call)}: got ${JSON.stringify(got)}, want ${JSON.stringify(want)}, in ${before}`);
-      if (i % 25 === 24 || before) assert.deepEqual(await contents(tree), await contents(fs), `after call ${i}, ${JSON.stringify(call)} ${JSON.stringify(got)} in ${before}`);
+      assert.deepEqual(got, want, `call ${i}, ${JSON.stringify(call)}: got ${JSON.stringify(got)}, and not ${JSON.stringify(want)}`);
+      if (i % 25 === 24) assert.deepEqual(await contents(tree), await contents(fs));
     }
   });
 }
