@@ -85,12 +85,15 @@ async function contents(files, folder = ".") {
 }
 
 /** Says that Node's own outcome is an accident, which the client does not copy. */
-async function isQuirk([method, path, to]) {
+async function isQuirk([method, path, to, options]) {
   const stat = (name) => fs.stat(name).catch(() => undefined);
   // Node deletes the target, and only then finds that it cannot read a folder.
   if (method === "copyFile") return (await stat(path))?.isDirectory();
-  // Where a merge of two folders stops depends on the order in which the host lists them.
-  if (method === "cp") return (await stat(path))?.isDirectory() && (await stat(to))?.isDirectory();
+  if (method === "cp" && (await stat(path))?.isDirectory()) {
+    // Where a merge of two folders stops depends on the order in which the host lists them.
+    // Without the option recursive, Node makes the folders above the target before it refuses.
+    return options.recursive ? (await stat(to))?.isDirectory() : !(await stat(dirname(to)));
+  }
   // At a link that leads nowhere, the code of a recursive mkdir depends on the link's depth in the path.
   if (method !== "mkdir") return false;
   for (let above = dirname(path); above !== "."; above = dirname(above)) {
