@@ -2,6 +2,7 @@ package clients
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"io/fs"
@@ -35,8 +36,9 @@ func prepare(ctx context.Context, dir string) ([]program, error) {
 		return nil, err
 	}
 	script, err := typeScript(ctx, filepath.Join(checkout, "clients", "typescript"), dir)
-	python := program{title: "Python", baseline: "httpx", command: []string{"python3", filepath.Join(checkout, "clients", "python", "bench", "measure.py")}}
-	if _, err := output(ctx, "", "python3", "-c", "import httpx"); err != nil {
+	interpreter := cmp.Or(os.Getenv("DURAFS_TEST_PYTHON"), "python3") // as for the client's tests
+	python := program{title: "Python", baseline: "httpx", command: []string{interpreter, filepath.Join(checkout, "clients", "python", "bench", "measure.py")}}
+	if _, err := output(ctx, "", interpreter, "-c", "import httpx"); err != nil {
 		python.lacks = "python3 with httpx"
 	}
 	async := python
