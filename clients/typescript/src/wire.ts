@@ -1680,6 +1680,16 @@ export interface components {
             mark?: string;
             /** @description Has the changes of an atomic run that were not merged. */
             branch?: string;
+            /** @description Has the branch as the run found it, until that expires. A run that cannot write has none. */
+            checkpoint?: string;
+            /** @description What differed on the branch from the run's start to its end, whoever wrote it. It is set when a run that has a checkpoint ends. */
+            changes?: {
+                /** @description It leaves out the folders that came or went with what they hold. */
+                count: number;
+                paths: components["schemas"]["Difference"][];
+                /** @description Thousands of paths differed, so that they were neither counted nor listed. */
+                too_many?: boolean;
+            };
             sync_pending?: boolean;
             conflicts?: components["schemas"]["Text"][];
         };
