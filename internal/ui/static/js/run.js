@@ -7,12 +7,14 @@ const maxLine = 4000;
 const drawEvery = 60;
 const retryAfter = 700;
 
+/* eslint-disable no-control-regex -- finding those is what these are for */
 /** A control sequence, a string such as a title or a link, or a short escape, as ECMA-48 has them. */
 const escapes = /\x1b\[[0-?]*[ -/]*[@-~]|\x1b[\]PX^_][^\x07\x1b\n]*(?:\x07|\x1b\\)?|\x1b[ -/]*[0-~]/g;
 /** The start of one, whose end may be in the next piece. */
 const unfinishedEscape = /\x1b(?:\[[0-?]*[ -/]*|[\]PX^_][^\x07\x1b\n]*\x1b?|[ -/]*)$/;
 /** Moves to the first column, as a carriage return does. */
 const toFirstColumn = /\x1b\[[01]?G/g;
+/* eslint-enable no-control-regex */
 const silentControls = /[^\P{Cc}\t\n\r\b]/gu;
 /** These would reorder or break the text around them, so they are spelled out. */
 const misleading = /[\p{Bidi_Control}\p{Zl}\p{Zp}]/gu;
