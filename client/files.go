@@ -85,7 +85,7 @@ func (w Workspace) Mkdir(ctx context.Context, path string, parents bool) error {
 	return transport.Send(ctx, w.tree().Request(http.MethodPost, "/mkdir", query), nil)
 }
 
-// Move renames a node.
+// Move renames a node, or moves it into to if that is a folder, as mv does. [FS.Rename] never does that.
 func (w Workspace) Move(ctx context.Context, from, to string, noReplace bool) error {
 	query := url.Values{"path": {from}, "to": {to}, "no_replace": transport.Bool(noReplace)}
 	return transport.Send(ctx, w.tree().Request(http.MethodPost, "/mv", query), nil)

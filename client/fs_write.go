@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io/fs"
 	"net/http"
+	"net/url"
 	"os"
 	"path"
 	"time"
@@ -91,18 +92,15 @@ func (f *FS) Chtimes(name string, atime, mtime time.Time) error {
 	})
 }
 
-// Rename gives a file or a folder a new name in one step, and replaces a file that has that name.
-// It fails with fs.ErrExist if the new name is that of a folder, or of a symlink to one.
+// Rename gives a file or a folder a new name in one step. A file replaces a file or a symlink that has
+// that name, and a folder replaces an empty folder. Any other folder there makes it fail with fs.ErrExist.
 func (f *FS) Rename(oldname, newname string) error {
 	return f.onTwo("rename", oldname, newname, func(from, to string) error {
-		// The daemon would move it into that folder, as mv does.
-		switch there, err := f.ws.Stat(f.ctx, to, true); {
-		case err == nil && there.Type == TypeDir:
-			return fs.ErrExist
-		case transport.IsPassing(err):
-			return err
+		err := transport.Send(f.ctx, f.ws.tree().Request(http.MethodPost, "/mv", url.Values{"path": {from}, "onto": {to}}), nil)
+		if CodeOf(err) == CodeIsDir {
+			return fs.ErrExist // as from os.Rename
 		}
-		return f.ws.Move(f.ctx, from, to, false)
+		return err
 	})
 }
 

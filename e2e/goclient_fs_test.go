@@ -72,7 +72,7 @@ type writable interface {
 // kindsOf describes an error as a program would tell it from others.
 func kindsOf(err error) string {
 	kinds := fmt.Sprintf("%T", err)
-	for _, kind := range []error{fs.ErrNotExist, fs.ErrExist, syscall.ENOTDIR, syscall.EISDIR, syscall.ENOTEMPTY} {
+	for _, kind := range []error{fs.ErrNotExist, fs.ErrExist, syscall.ENOTDIR, syscall.EISDIR, syscall.ENOTEMPTY, syscall.ELOOP, syscall.ENAMETOOLONG} {
 		if errors.Is(err, kind) {
 			kinds += ", " + kind.Error()
 		}
@@ -111,6 +111,11 @@ func TestGoClientFailsAsPackageOSDoes(t *testing.T) {
 		func(w writable) error { return w.Rename("f", "d") },
 		func(w writable) error { return w.Rename("f", "f") },
 		func(w writable) error { return w.Rename("f", "dangling") },
+		func(w writable) error { return w.Symlink("d", "to-d") },
+		func(w writable) error { return w.Symlink("loop", "loop") },
+		reading("loop"), reading(strings.Repeat("x", 256)),
+		func(w writable) error { return w.Rename("loop", "to-d") },
+		reading("to-d"), reading("d/loop"),
 		func(w writable) error { return w.RemoveAll("d") },
 		reading("dangling"), reading("f"), reading("d"),
 	} {

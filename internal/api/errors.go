@@ -46,6 +46,8 @@ type Error struct {
 	Message rawtext.String `json:"message"`
 	// Missing says what is not there, with CodeNotFound and CodeNoWorkspace: "file", "branch", "run" and so on.
 	Missing string `json:"missing,omitempty"`
+	// Errno names the number that a file system would give for the failure, such as "ELOOP", if there is one.
+	Errno string `json:"errno,omitempty"`
 }
 
 func (e *Error) Error() string { return string(e.Message) }

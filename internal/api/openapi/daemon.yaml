@@ -80,6 +80,9 @@ components:
           description: >-
             With the codes not_found and no_workspace, what is not there: file, branch, snapshot, checkpoint, run,
             backend, workspace, deleted_workspace, link, route, or whatever else the route names.
+        errno:
+          type: string
+          description: The errno that a file system would give for the failure, by name, such as ELOOP. It is absent where there is none.
         message: {$ref: "#/components/schemas/Text"}
     Health:
       type: object

@@ -226,7 +226,7 @@ paths:
     parameters: [{$ref: "#/components/parameters/ws"}]
     post:
       operationId: move
-      summary: Rename.
+      summary: Rename, as mv(1) does with `to`, or as rename(2) does with `onto`.
       parameters:
         - {$ref: "#/components/parameters/replicated"}
         - {$ref: "#/components/parameters/checkpoint"}
@@ -234,7 +234,8 @@ paths:
         - {$ref: "#/components/parameters/ifNoneMatch"}
         - {$ref: "#/components/parameters/ifUnmodifiedSince"}
         - {name: path, in: query, required: true, schema: {type: string}}
-        - {name: to, in: query, required: true, schema: {type: string}}
+        - {name: to, in: query, schema: {type: string}, description: "The new name, or a folder to move into. Give either this or onto."}
+        - {name: onto, in: query, schema: {type: string}, description: "The new name, whatever has it now. A folder can replace only an empty folder, and nothing else can replace a folder."}
         - {name: no_replace, in: query, schema: {type: boolean}}
       responses:
         "204": {description: "Done, and on disk."}

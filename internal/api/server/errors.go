@@ -4,6 +4,9 @@ import (
 	"errors"
 	"net/http"
 
+	"golang.org/x/sys/unix"
+
+	"github.com/durafs/durafs/billyfs"
 	"github.com/durafs/durafs/internal/api"
 	"github.com/durafs/durafs/internal/rawtext"
 	"github.com/durafs/durafs/internal/replica"
@@ -13,7 +16,7 @@ import (
 )
 
 func wireError(err error) *api.Error {
-	e := &api.Error{Code: codeOf(err), Message: rawtext.String(err.Error())}
+	e := &api.Error{Code: codeOf(err), Message: rawtext.String(err.Error()), Errno: errnoOf(err)}
 	switch e.Code {
 	case api.CodeNotFound:
 		e.Missing = api.MissingOf(err)
@@ -21,6 +24,21 @@ func wireError(err error) *api.Error {
 		e.Missing = "workspace"
 	}
 	return e
+}
+
+// errnoOf names the errno that a mount would give for a failure, or is empty if that would say nothing.
+func errnoOf(err error) string {
+	if e, ok := errors.AsType[*api.Error](err); ok {
+		return e.Errno
+	}
+	switch errno := billyfs.Errno(err); errno {
+	case unix.EIO:
+		return ""
+	case unix.ESTALE: // a request names a path, and no inode
+		return "ENOENT"
+	default:
+		return unix.ErrnoName(errno)
+	}
 }
 
 func statusOf(e *api.Error) int {

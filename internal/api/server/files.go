@@ -23,7 +23,7 @@ func fileRoutes() []route {
 		{"DELETE /v1/workspaces/{ws}/file", tokens.Write, serveRemove, "path recursive checkpoint", inView | conditional},
 		{"POST /v1/workspaces/{ws}/edit", tokens.Write, serveEdit, "path checkpoint", lenient | inView | conditional},
 		{"POST /v1/workspaces/{ws}/mkdir", tokens.Write, serveMkdir, "path parents umask checkpoint", lenient | inView | conditional},
-		{"POST /v1/workspaces/{ws}/mv", tokens.Write, serveMove, "path to no_replace checkpoint", lenient | inView | conditional},
+		{"POST /v1/workspaces/{ws}/mv", tokens.Write, serveMove, "path to onto no_replace checkpoint", lenient | inView | conditional},
 		{"POST /v1/workspaces/{ws}/append", tokens.Write, serveAppend, "path umask checkpoint", inView | conditional},
 		{"POST /v1/workspaces/{ws}/copy", tokens.Write, serveCopy, "path to from no_replace checkpoint", inView},
 		{"POST /v1/workspaces/{ws}/chmod", tokens.Write, serveChmod, "path mode checkpoint", inView | conditional},

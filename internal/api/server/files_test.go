@@ -289,3 +289,28 @@ func TestStoredBytesCannotActInABrowser(t *testing.T) {
 	expect.Equal(t, "the name", f.try("GET /file?download=true&path="+odd, "").Header().Get("Content-Disposition"),
 		`attachment; filename="a___; ___.txt"; filename*=UTF-8''a%22__%3B%20%C3%A9__.txt`)
 }
+
+func TestMovingOntoANameIsRename2(t *testing.T) {
+	f := newFiles(t)
+	f.put("file", "file")
+	f.put("full/a", "a")
+	f.put("other/b", "b")
+	f.want(204, "POST /mkdir?path=empty", "")
+	f.want(200, "POST /symlink?path=link&target=other", "")
+	f.want(200, "POST /symlink?path=loop&target=loop", "")
+	for query, errno := range map[string]string{
+		"path=file&onto=empty": "EISDIR", "path=full&onto=other": "ENOTEMPTY", "path=full&onto=link": "ENOTDIR",
+		"path=file&onto=new/": "ENOTDIR", "path=none&onto=file/x": "ENOTDIR", "path=none&onto=x": "ENOENT",
+		"path=full&onto=full/x": "EINVAL", "path=full&onto=empty/.": "EINVAL", "path=full&onto=/": "EINVAL",
+		"path=full&onto=empty&no_replace=true": "EEXIST", "path=file&onto=loop/x": "ELOOP",
+		"path=file&onto=" + strings.Repeat("x", 256): "ENAMETOOLONG",
+	} {
+		expect.Contains(t, query, f.try("POST /mv?"+query, "").Body.String(), `"errno":"`+errno+`"`)
+	}
+	f.want(400, "POST /mv?path=file&onto=x&to=y", "")
+	f.want(412, "POST /mv?path=file&onto=x", "", "If-Match", `"other"`)
+
+	f.want(204, "POST /mv?path=full&onto=empty/", "")
+	f.want(204, "POST /mv?path=file&onto=link", "")
+	expect.Equal(t, "the files", f.text("empty/a")+f.text("link")+f.text("other/b"), "afileb")
+}

@@ -89,10 +89,18 @@ func serveMkdir(c *call) error {
 	})
 }
 
+// serveMove takes onto in place of to, and not a flag beside it, which an older daemon would ignore.
 func serveMove(c *call) error {
-	from, to, noReplace := c.required("path"), c.required("to"), c.flag("no_replace")
+	move, destination := filetools.Move, "to"
+	if c.query.Has("onto") {
+		move, destination = filetools.Rename, "onto"
+		if c.query.Has("to") {
+			c.reject("give either to or onto, not both")
+		}
+	}
+	from, to, noReplace := c.required("path"), c.required(destination), c.flag("no_replace")
 	return c.changeIf(subject{path: from}, func(h Hold, when filetools.Condition) error {
-		return filetools.Move(h.View, from, to, noReplace, when)
+		return move(h.View, from, to, noReplace, when)
 	})
 }
 

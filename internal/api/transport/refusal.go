@@ -31,7 +31,18 @@ func (r refusal) Unwrap() error { return r.wire }
 
 func (r refusal) Is(target error) bool {
 	// A route that an older daemon lacks says nothing of a file.
-	return r.wire.Missing != "route" && r.wire.Missing != "method" && errors.Is(standardError(r.wire.Code), target)
+	if r.wire.Missing == "route" || r.wire.Missing == "method" {
+		return false
+	}
+	return errors.Is(standardError(r.wire.Code), target) || errors.Is(finerErrno(r.wire.Errno), target)
+}
+
+// finerErrno returns an errno that says more than the code with which it comes.
+func finerErrno(name string) error {
+	return map[string]error{
+		"ELOOP": syscall.ELOOP, "ENAMETOOLONG": syscall.ENAMETOOLONG, "EFBIG": syscall.EFBIG,
+		"EROFS": syscall.EROFS, "EPERM": syscall.EPERM, "EDQUOT": syscall.EDQUOT,
+	}[name]
 }
 
 func standardError(code api.Code) error {
