@@ -1,4 +1,5 @@
 import errno
+import gzip
 import pickle
 import posixpath
 import tracemalloc
@@ -80,6 +81,9 @@ def test_pickles(fs, top):
     with fs.open(f"{top}/a") as file:
         file.seek(2)
         assert pickle.loads(pickle.dumps(file)).read() == b"23"
+        fs.pipe(f"{top}/a", b"another version")
+        with pytest.raises(durafs.ChangedError):
+            pickle.loads(pickle.dumps(file)).read()
 
 
 def test_a_large_write_takes_little_memory_and_appears_in_one_step(fs, top):
@@ -96,16 +100,45 @@ def test_a_large_write_takes_little_memory_and_appears_in_one_step(fs, top):
     assert fs.size(f"{top}/a") == 48 << 20
 
 
+@pytest.fixture(params=["fs.open", "fsspec.open"])
+def opener(request, fs):
+    if request.param == "fs.open":
+        return fs.open
+    return lambda path, mode, **options: fsspec.open(f"durafs://{path}", mode, **options, **fs.storage_options)
+
+
+@pytest.mark.parametrize("compression", [None, "gzip"])
 @pytest.mark.parametrize(("mode", "data"), [("wb", b"new"), ("w", "new"), ("ab", b"new")])
-def test_a_block_that_raises_leaves_the_old_content(fs, top, mode, data):
-    fs.pipe(f"{top}/a", b"old")
-    with pytest.raises(ZeroDivisionError), fs.open(f"{top}/a", mode) as file:
+def test_a_block_that_raises_leaves_the_old_content(fs, top, opener, mode, data, compression):
+    pack, unpack = (gzip.compress, gzip.decompress) if compression else (bytes, bytes)
+    fs.pipe(f"{top}/a", pack(b"old"))
+    with pytest.raises(ZeroDivisionError), opener(f"{top}/a", mode, compression=compression) as file:
         file.write(data)
         raise ZeroDivisionError
-    assert fs.cat(f"{top}/a") == b"old"
-    with fs.open(f"{top}/a", mode) as file:
+    assert unpack(fs.cat(f"{top}/a")) == b"old"
+    with opener(f"{top}/a", mode, compression=compression) as file:
         file.write(data)
-    assert fs.cat(f"{top}/a") == (b"oldnew" if mode == "ab" else b"new")
+    assert unpack(fs.cat(f"{top}/a")) == (b"oldnew" if mode == "ab" else b"new")
+
+
+@pytest.mark.parametrize("file", ["a.csv", "a.csv.gz", "a.csv.zip"])
+def test_pandas_that_fails_half_way_leaves_the_old_content(fs, top, file):
+    fs.pipe(f"{top}/{file}", b"old")
+    table = pandas.DataFrame({"text": ["plain", "é"]})
+    with pytest.raises(UnicodeEncodeError):
+        table.to_csv(f"durafs://{top}/{file}", encoding="ascii", chunksize=1, storage_options=fs.storage_options)
+    assert fs.cat(f"{top}/{file}") == b"old"
+
+
+def test_what_is_saved_while_another_error_is_handled_is_kept(fs, top, opener):
+    early = opener(f"{top}/early", "w")
+    try:
+        raise ZeroDivisionError
+    except ZeroDivisionError:
+        with early as file:
+            file.write("saved")
+        pandas.DataFrame({"n": [1]}).to_csv(f"durafs://{top}/late", index=False, storage_options=fs.storage_options)
+    assert (fs.cat(f"{top}/early"), fs.cat(f"{top}/late")) == (b"saved", b"n\n1\n")
 
 
 def test_transactions(fs, top):
@@ -116,6 +149,17 @@ def test_transactions(fs, top):
         pandas.DataFrame({"n": [1]}).to_csv(f"durafs://{top}/a", storage_options=fs.storage_options)
         raise ZeroDivisionError
     assert fs.cat(f"{top}/a") == b"a"
+
+
+def test_a_file_that_outlasts_its_transaction_arrives_whole_at_its_close(fs, top):
+    fs.pipe(f"{top}/a", b"old")
+    with fs.transaction:
+        file = fs.open(f"{top}/a", "w")
+        file.write("one ")
+    assert fs.cat(f"{top}/a") == b"old"
+    file.write("two")
+    file.close()
+    assert fs.cat(f"{top}/a") == b"one two"
 
 
 def test_ranges_are_of_one_version(fs, top):
@@ -151,6 +195,34 @@ def test_no_move_removes_its_own_copies(fs, name):
             fs.mv(f"{name}/{source}", f"{name}:main/{target}", recursive=True)
         assert refused.value.errno == errno.EINVAL
     assert fs.cat(fs.find(name)) == files
+
+
+def test_a_move_removes_only_what_it_has_copied(fs, top):
+    fs.pipe({f"{top}/d/a": b"a", f"{top}/d/b": b"b", f"{top}/d/sub/c": b"c"})
+    fs.mv(f"{top}/d", f"{top}/e", recursive=True, maxdepth=1)
+    assert fs.find(top) == [f"{top}/d/sub/c", f"{top}/e/a", f"{top}/e/b"]
+    fs.mv([f"{top}/d", f"{top}/e/a"], [f"{top}/f", f"{top}/a"], recursive=True)
+    assert fs.find(top) == [f"{top}/a", f"{top}/e/b", f"{top}/f/sub/c"]
+    assert not fs.exists(f"{top}/d")
+
+
+def test_a_move_that_would_drop_a_file_is_refused(fs, top):
+    files = {f"{top}/d/a": b"first", f"{top}/e/a": b"second"}
+    fs.pipe(files)
+    with pytest.raises(OSError, match="same target"):
+        fs.mv(list(files), f"{top}/both/")
+    with pytest.raises(ValueError, match="shorter"):
+        fs.mv(list(files), [f"{top}/one"])
+    assert fs.cat(fs.find(top)) == files
+
+
+def test_symlinks_to_folders(fs, top, name):
+    fs.pipe(f"{top}/d/sub/a", b"a")
+    (fs.client.workspace("fsspec:branch") / name / "d/link").symlink_to("sub")
+    assert fs.glob(f"{top}/d/link/*") == [f"{top}/d/link/a"]
+    fs.mv(f"{top}/d", f"{name}/d", recursive=True)
+    assert (fs.info(f"{name}/d/link")["destination"], fs.cat(f"{name}/d/link/a")) == ("sub", b"a")
+    assert fs.ls(top) == []
 
 
 def test_a_failure_is_no_missing_file(daemon, proxy):

@@ -4,7 +4,6 @@ TREE is NAME, NAME:BRANCH or NAME@SNAPSHOT. It is never given to a URL parser, w
 """
 
 import errno
-import io
 import os
 import shutil
 from collections.abc import Iterator
@@ -12,13 +11,14 @@ from datetime import datetime
 from typing import Any
 
 from fsspec.callbacks import DEFAULT_CALLBACK
+from fsspec.core import get_compression
 from fsspec.spec import AbstractBufferedFile, AbstractFileSystem
 from fsspec.utils import stringify_path
 
 from . import types
-from ._errors import is_absence, os_error
+from ._errors import is_absence
+from ._fsspec_files import CompressedWriteFile, ReadFile, TextWriteFile, WriteFile
 from ._sync.client import Client
-from ._sync.files import BinaryWriter
 from ._sync.path import Path
 
 __all__ = ["DurafsFileSystem"]
@@ -91,18 +91,21 @@ class DurafsFileSystem(AbstractFileSystem):
     ) -> dict[str, Entry] | list[str]:
         if maxdepth is not None and maxdepth < 1:
             raise ValueError("maxdepth must be at least 1")
-        entries = self._find(self._strip_protocol(path), maxdepth)
+        entries = self._find(self._strip_protocol(path), maxdepth, follow=str(path).endswith("/"))
         found = {entry["name"]: entry for entry in entries if withdirs or entry["type"] != "directory"}
         return dict(sorted(found.items())) if detail else sorted(found)
 
-    def _find(self, name: str, depth: int | None) -> Iterator[Entry]:
+    def _find(self, name: str, depth: int | None, follow: bool = False) -> Iterator[Entry]:
+        """With `follow`, which a last slash asks for as in glob's search, the name may be a symlink to a folder."""
         if not name:
             for workspace in self.client.workspaces():
                 yield from [_folder(workspace.name)] if depth == 1 else self._find(workspace.name, depth and depth - 1)
-        elif self.exists(name):
-            tree, _, rest = name.partition("/")
-            for info in self.client.workspace(tree).find(path=rest, max_depth=depth):
-                yield self._entry((tree + info.path).rstrip("/"), info)
+        elif (top := self._path(name)).exists(follow_symlinks=False):
+            if follow and top.is_symlink():
+                top = top.resolve()
+            for info in self.client.workspace(name.partition("/")[0]).find(path=top, max_depth=depth):
+                below = (top / info.path).relative_to(top).parts
+                yield self._entry("/".join([name, *below]), info)
 
     def _type(self, path: str) -> str | None:
         try:
@@ -145,16 +148,12 @@ class DurafsFileSystem(AbstractFileSystem):
             else:
                 found.rmdir()
 
-    def cp_file(self, path1: str, path2: str, **_: Any) -> None:
-        source, target = self._path(path1), self._path(path2)
-        if source.describe().type == "dir":
-            target.mkdir(parents=True, exist_ok=True)
-            return
-        try:
-            source.copy(target)
-        except FileNotFoundError:
-            target.parent.mkdir(parents=True, exist_ok=True)
-            source.copy(target)
+    def cp_file(self, path1: str, path2: str, only_list_in: list[tuple[str, str]] | None = None, **_: Any) -> None:
+        if only_list_in is not None:
+            only_list_in.append((path1, path2))
+        else:
+            source = self._path(path1)
+            _copy(source, self._path(path2), is_folder=source.describe().type == "dir")
 
     def mv(self, path1: Any, path2: Any, recursive: bool = False, maxdepth: int | None = None, **options: Any) -> None:
         """Within a tree, one file or folder is renamed in one step. Anything else is copied and then removed."""
@@ -168,15 +167,21 @@ class DurafsFileSystem(AbstractFileSystem):
                 target.parent.mkdir(parents=True, exist_ok=True)
                 source.rename(target)
                 return
-        self._refuse_move_into_itself(path1, path2)
-        super().mv(path1, path2, recursive=recursive, maxdepth=maxdepth, **options)
+        moves = self._moves(path1, path2, recursive, maxdepth)
+        _move_all([(self._path(old), self._path(new)) for old, new in moves])
 
-    def _refuse_move_into_itself(self, sources: str | list[str], targets: str | list[str]) -> None:
-        """Removing the originals would then remove the copies too."""
-        removed = {self._path(source) for source in self.expand_path(sources)}
-        for target in map(self._path, targets if isinstance(targets, list) else [targets]):
-            if removed.intersection([target, *target.parents]):
-                raise OSError(errno.EINVAL, "the target is among what is moved", str(target))
+    def _moves(self, path1: Any, path2: Any, recursive: bool, maxdepth: int | None) -> list[tuple[str, str]]:
+        """Lists each file and folder with its new name. fsspec's own mv would remove more than it copies."""
+        pairs: list[tuple[str, str]] = []
+        if isinstance(path1, list) and isinstance(path2, list):
+            for old, new in zip(self._strip_protocol(path1), self._strip_protocol(path2), strict=True):
+                found = self.find(old, maxdepth, withdirs=True) if recursive else []
+                pairs += [(name, new + name.removeprefix(old)) for name in found or [old]]
+        else:
+            self.copy(path1, path2, recursive, maxdepth, on_error="raise", only_list_in=pairs)
+        if path1 and not pairs:
+            raise OSError(errno.EISDIR, "no file is named: to move a folder, give recursive=True", path1)
+        return pairs
 
     def touch(self, path: str, truncate: bool = True, **_: Any) -> None:
         if truncate:
@@ -213,17 +218,28 @@ class DurafsFileSystem(AbstractFileSystem):
                 self._path(rpath).write_bytes(local)
             callback.relative_update(local.tell())
 
-    def open(self, path: str, mode: str = "rb", *arguments: Any, **options: Any) -> Any:
-        file = super().open(path, mode, *arguments, **options)
-        if isinstance(file, io.TextIOWrapper) and isinstance(file.buffer, _WriteFile):
-            encoding, errors = file.encoding, file.errors
-            return _TextWriteFile(file.detach(), encoding, errors, options.get("newline"))
-        return file
+    def open(
+        self,
+        path: str,
+        mode: str = "rb",
+        block_size: int | None = None,
+        cache_options: dict[str, Any] | None = None,
+        compression: str | None = None,
+        **options: Any,
+    ) -> Any:
+        if "r" in mode:
+            return super().open(path, mode, block_size, cache_options, compression, **options)
+        text = {name: options.pop(name) for name in ("encoding", "errors", "newline") if name in options}
+        codec = get_compression(self._strip_protocol(path), compression)
+        file = super().open(path, mode.replace("t", "").replace("b", "") + "b", block_size, **options)
+        if codec:
+            file = CompressedWriteFile(file, codec)
+        return file if "b" in mode else TextWriteFile(file, **text)
 
     def _open(
         self, path: str, mode: str = "rb", block_size: int | None = None, autocommit: bool = True, **options: Any
     ) -> AbstractBufferedFile:
-        kind = _ReadFile if mode == "rb" else _WriteFile
+        kind = ReadFile if mode == "rb" else WriteFile
         return kind(self, path, mode, block_size or _BLOCK, autocommit, **options)
 
 
@@ -231,58 +247,36 @@ def _folder(name: str) -> Entry:
     return {"name": name, "size": 0, "type": "directory"}
 
 
-class _ReadFile(AbstractBufferedFile):
-    """Every block is of the version that was opened. If that has gone, reading fails."""
-
-    def __init__(self, *arguments: Any, **options: Any) -> None:
-        super().__init__(*arguments, **options)
-        if self.details["type"] == "directory":
-            raise os_error(errno.EISDIR, self.path)
-
-    def _fetch_range(self, start: int, end: int) -> bytes:
-        path: Path = self.fs._path(self.path)
-        return path.read_bytes(offset=start, length=max(end - start, 0), if_match=self.details["etag"])
-
-
-class _WriteFile(AbstractBufferedFile):
-    """The content arrives in one step: at close, or when the transaction ends."""
-
-    def __init__(self, *arguments: Any, **options: Any) -> None:
-        self._writer: BinaryWriter | None = None
-        super().__init__(*arguments, **options)
-        self._writer = self.fs._path(self.path).open(self.mode)
-        self.loc = self._writer.tell()
-
-    def _upload_chunk(self, final: bool = False) -> None:
-        if self._writer is not None:
-            self._writer.write(self.buffer.getvalue())
-        if final and self.autocommit:
-            self.commit()
-
-    def commit(self) -> None:
-        writer, self._writer = self._writer, None
-        if writer is not None:
-            writer.close()
-
-    def discard(self) -> None:
-        writer, self._writer = self._writer, None
-        if writer is not None:
-            writer.discard()
-
-    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
-        if kind is not None:
-            self.discard()
-        self.close()
-
-    def __del__(self) -> None:
-        """Leaves an unclosed file to the writer's own rule, where fsspec would commit it."""
+def _move_all(pairs: list[tuple[Path, Path]]) -> None:
+    """Copies each, and then removes each. A folder that is not empty by then stays, and is an error."""
+    kinds = {source: source.describe(follow_symlinks=False).type for source, _target in pairs}
+    taken: set[Path] = set()
+    for source, target in pairs:
+        if kinds.keys() & {target, *target.parents}:
+            raise OSError(errno.EINVAL, "the target is among what is moved", str(target))
+        if kinds[source] != "dir" and target in taken:
+            raise OSError(errno.EINVAL, "several files would be moved to the same target", str(target))
+        taken.add(target)
+    for source, target in pairs:
+        if kinds[source] == "symlink":
+            target.parent.mkdir(parents=True, exist_ok=True)
+            target.symlink_to(source.readlink())
+        else:
+            _copy(source, target, is_folder=kinds[source] == "dir")
+    for source in sorted(kinds, reverse=True):
+        if kinds[source] == "dir":
+            source.rmdir()
+        else:
+            source.unlink()
 
 
-class _TextWriteFile(io.TextIOWrapper):
-    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
-        if kind is not None and isinstance(self.buffer, _WriteFile):
-            self.buffer.discard()
-        self.close()
-
-    def __del__(self) -> None:
-        """Leaves an unclosed file to the writer's own rule."""
+def _copy(source: Path, target: Path, *, is_folder: bool) -> None:
+    """As fsspec has it, the copy of a folder is empty."""
+    if is_folder:
+        target.mkdir(parents=True, exist_ok=True)
+        return
+    try:
+        source.copy(target)
+    except FileNotFoundError:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        source.copy(target)
