@@ -52,8 +52,13 @@ class Daemon:
             self._process = subprocess.Popen(
                 ["durafs", "serve", "--listen", "127.0.0.1:0"], env=environment, stderr=output
             )
-        self.port = int(eventually(lambda: re.search(r"http://127.0.0.1:(\d+)\D", log.read_text()))[1])
-        eventually(lambda: "msg=serving" in log.read_text())
+
+        def logged(pattern):
+            assert self._process.poll() is None, log.read_text()
+            return re.search(pattern, log.read_text())
+
+        self.port = int(eventually(lambda: logged(r"http://127.0.0.1:(\d+)\D"))[1])
+        eventually(lambda: logged("msg=serving"))
         self.url = f"http://127.0.0.1:{self.port}"
         self.socket = status(self.home)["socket"]
 

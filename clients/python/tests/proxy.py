@@ -37,6 +37,14 @@ class Cut:
         return answer.index(self.after) + len(self.after) if self.after in answer else None
 
 
+@dataclass
+class Altered:
+    """The daemon gets the request with some text of its head replaced."""
+
+    old: bytes
+    new: bytes
+
+
 class Proxy:
     """Each connection carries one request. `faults` has one item for each, where None lets it pass."""
 
@@ -78,6 +86,8 @@ class Proxy:
                 while client.recv(65536):  # Closing with unread bytes would reset the connection.
                     pass
                 return
+            if isinstance(fault, Altered):
+                head, fault = head.replace(fault.old, fault.new), None
             with socket.create_connection(self._upstream) as daemon:
                 daemon.sendall(head + b"\r\nConnection: close\r\n\r\n" + body)
                 threading.Thread(target=_pass_on, args=(client, daemon), daemon=True).start()

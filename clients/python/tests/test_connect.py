@@ -1,4 +1,6 @@
+import asyncio
 import os
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -51,3 +53,22 @@ def test_a_forked_child_has_its_own_connections(daemon, name):
                 os._exit(2)
         assert all((ws / "parent").read_text() == "parent" for _ in range(30))
         assert os.waitpid(child, 0)[1] == 0
+
+
+def test_an_async_client_outlives_its_event_loop(daemon):
+    client = durafs.connect_async(daemon.url, token=daemon.token)
+    assert asyncio.run(client.backends()) == asyncio.run(client.backends())
+    asyncio.run(client.aclose())
+
+
+def test_threads_share_a_client(daemon, name):
+    lines = [f"{n:03}\n" for n in range(60)]
+
+    def append(line):
+        with log.open("a") as file:
+            file.write(line)
+
+    with durafs.connect(socket=daemon.socket) as client, ThreadPoolExecutor(30) as threads:
+        log = client.create(name) / "log"
+        list(threads.map(append, lines))
+        assert sorted(log.read_text().splitlines(keepends=True)) == lines

@@ -7,8 +7,9 @@ import time
 from email.utils import formatdate
 
 import daemons
+import httpx
 import pytest
-from proxy import Answer, Cut, Proxy
+from proxy import Altered, Answer, Cut, Proxy
 
 import durafs
 
@@ -133,6 +134,31 @@ def test_output_resumes_with_nothing_twice(far, ws, proxy):
     assert (result.stdout == text, result.skipped, len(proxy.heads)) == (True, 0, 4)
 
 
+def test_output_that_comes_twice_is_refused(far, proxy):
+    proxy.faults += [Cut(b'"type":"ended"'), Altered(b"offset=5", b"offset=0")]
+    with pytest.raises(OSError, match="from 0, and not from 5"):
+        far.exec("echo once", backend="shell")
+
+
+def test_another_run_with_the_same_id_is_neither_joined_nor_killed(client, far, ws, proxy):
+    """A daemon that takes over from a replica which was behind gives an id out again."""
+    with client.create(f"{ws.name}-heir").start("echo another one; sleep 500", backend="shell") as other:
+        proxy.faults += [Cut(b'"type":"ended"'), Altered(f"/{ws.name}/".encode(), f"/{ws.name}-heir/".encode())]
+        with pytest.raises(FileNotFoundError, match="no record"):
+            far.exec("echo mine", backend="shell")
+        assert len(proxy.heads) == 2
+        other.kill()
+
+
+def test_a_source_that_loses_its_own_connection_is_not_taken_for_the_daemon(ws):
+    def download():
+        yield b"half"
+        raise httpx.ReadError("of another server")
+
+    with pytest.raises(httpx.ReadError):
+        (ws / "a").write_bytes(download())
+
+
 def test_events_resume_by_id(connect, daemon, ws, proxy):
     proxy.faults.append(Cut(b'"branch":"b"'))
     events = connect(proxy.url, token=daemon.token).events(ws.name)
@@ -182,6 +208,9 @@ def test_the_local_daemon_is_started_and_started_again(connect, home, monkeypatc
         daemons.kill(home)
         assert start + file.read() == large
     assert run.wait().record.state == "failed"
+    # Resumed events start no daemon, so new ones keep this one from exiting for idleness.
+    keeper = client.events()
+    assert next(keeper).type == "ready"
     assert next(event for event in events if event.type == "reset").reason == "unknown_id"
 
 

@@ -1,3 +1,4 @@
+import asyncio
 import errno
 import gc
 import io
@@ -210,9 +211,7 @@ def test_copy_and_rmtree(client, ws):
         assert ((ws / "d").copy(tree / "folder") / "a").read_text() == "a"
         with pytest.raises(FileExistsError):
             (ws / "d").copy(tree / "folder")
-    with pytest.raises(
-        OSError,
-    ) as crossing:
+    with pytest.raises(OSError) as crossing:
         (ws / "file").rename(branch / "moved")
     assert crossing.value.errno == errno.EXDEV
     (ws / "link").symlink_to("d")
@@ -242,6 +241,29 @@ def test_the_standard_library_takes_the_files(daemon, name):
             archive.writestr("inner", LARGE)
         with path.open("rb") as file:
             assert zipfile.ZipFile(file).read("inner") == LARGE
+
+
+@pytest.mark.parametrize(("size", "left"), [(1, b"a"), (4, b"ab\0\0")])
+def test_truncate(daemon, name, size, left):
+    with durafs.connect(socket=daemon.socket) as client:
+        path = client.workspace(name) / "a"
+        with path.open("wb") as file:
+            file.write(b"ab")
+            file.truncate(size)
+        assert path.read_bytes() == left
+
+
+def test_an_async_file_is_uploaded_in_pieces_and_not_in_lines(daemon, name):
+    async def main():
+        async with durafs.connect_async(socket=daemon.socket) as client:
+            ws = client.workspace(name)
+            await (ws / "a").write_bytes(LARGE)
+            async with (ws / "a").open("rb") as file:
+                file.readline = None  # A line may be as long as the file.
+                await (ws / "b").write_bytes(file)
+            return await (ws / "b").read_bytes()
+
+    assert asyncio.run(main()) == LARGE
 
 
 def test_search(ws):

@@ -18,18 +18,8 @@ def python(*arguments, **options):
 def test_the_installed_wheel_runs_the_readme(daemon, tmp_path):
     site = tmp_path / "site"
     python("-m", "hatchling", "build", "--target", "wheel", "--directory", tmp_path, cwd=ROOT)
-    python(
-        "-m",
-        "pip",
-        "install",
-        "--quiet",
-        "--no-index",
-        "--no-deps",
-        "--no-compile",
-        "--target",
-        site,
-        *tmp_path.glob("*.whl"),
-    )
+    offline = ["--no-index", "--no-deps", "--disable-pip-version-check"]
+    python("-m", "pip", "install", "--quiet", "--no-compile", *offline, "--target", site, *tmp_path.glob("*.whl"))
     assert (site / "durafs/py.typed").exists()
 
     examples = re.findall(r"^```python\n(.*?)^```", (ROOT / "README.md").read_text(encoding="utf-8"), re.S | re.M)

@@ -8,12 +8,20 @@ from pathlib import Path
 
 import pytest
 from daemons import PATIENCE, eventually
-from proxy import Cut
+from proxy import Answer, Cut
 
 import durafs
 
 SOURCE = Path(durafs.__file__).parent.parent
 FOREVER = "echo begun; sleep 500"
+
+
+def first_line(run):
+    """Output may come in any pieces."""
+    text = ""
+    while "\n" not in text:
+        text += next(iter(run)).text
+    return text
 
 
 def test_result(ws):
@@ -54,10 +62,10 @@ def test_stdin_and_output_take_turns(ws):
     with open(reading, "rb") as source, open(writing, "wb", buffering=0) as keys:
         with ws.start('read a; echo "got $a"; cat', backend="shell", stdin=source) as run:
             keys.write(b"one\n")
-            assert next(iter(run)).text.startswith("got one")
+            assert first_line(run) == "got one\n"
             keys.write(b"two\n")
             keys.close()
-            assert run.wait().stdout.endswith("two\n")
+            assert run.wait().stdout == "two\n"
         assert run.record.exit == 0
 
 
@@ -78,7 +86,7 @@ def test_stdin_that_is_not_read(ws):
 def test_kill_and_attach(ws):
     run = ws.start(FOREVER, backend="shell")
     with ws.attach(run.id) as joined:
-        assert next(iter(joined)).text.startswith("begun")
+        assert first_line(joined) == "begun\n"
     assert ws.runs()[0].state == "running"
     assert run.kill().state == "cancelled"
     assert run.wait().returncode == 130
@@ -90,16 +98,19 @@ def test_a_block_that_raises_kills(ws):
     assert ws.runs()[0].state == "cancelled"
 
 
-def test_ctrl_c_kills(daemon, name):
+def test_ctrl_c_kills(daemon, name, tmp_path):
     script = f"""
 import signal, durafs
 signal.signal(signal.SIGINT, signal.default_int_handler)
-durafs.connect(socket={daemon.socket!r}).workspace({name!r}).exec("touch begun; sleep 500", backend="shell")
+ws = durafs.connect(socket={daemon.socket!r}).workspace({name!r})
+with ws.start("sleep 500", backend="shell") as run:
+    open({str(tmp_path / "begun")!r}, "w").close()
+    run.wait()
 """
     with durafs.connect(socket=daemon.socket) as client:
         ws = client.create(name)
         with subprocess.Popen([sys.executable, "-c", script], cwd=SOURCE, stderr=subprocess.PIPE) as process:
-            eventually((ws / "begun").exists)
+            eventually((tmp_path / "begun").exists)
             process.send_signal(signal.SIGINT)
             assert b"KeyboardInterrupt" in process.communicate(timeout=PATIENCE)[1]
         assert ws.runs()[0].state == "cancelled"
@@ -128,6 +139,34 @@ def test_a_cancelled_task_kills(daemon, proxy, name, knows_the_id):
             return [run.state for run in await ws.runs()]
 
     assert asyncio.run(main()) == ["cancelled"]
+
+
+def test_a_task_that_is_cancelled_before_its_request_runs_nothing(daemon, name):
+    async def main():
+        async with durafs.connect_async(daemon.url, token=daemon.token) as client:
+            ws = await client.create(name)
+            await client.aclose()
+            task = asyncio.create_task(ws.exec("true", backend="shell"))
+            await asyncio.sleep(0)  # In its first turn, the task gets no further than connecting.
+            task.cancel()
+            with pytest.raises(asyncio.CancelledError):
+                await task
+            return await ws.runs()
+
+    assert asyncio.run(main()) == []
+
+
+def test_ctrl_c_after_a_refusal_runs_nothing(daemon, proxy, name, monkeypatch):
+    def interrupt(_seconds):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("durafs._sync.runtime.sleep", interrupt)
+    with durafs.connect(proxy.url, token=daemon.token) as client:
+        ws = client.create(name)
+        proxy.faults.append(Answer(503, {"Retry-After": 1}, "stopping"))
+        with pytest.raises(KeyboardInterrupt):
+            ws.exec("true", backend="shell")
+        assert ws.runs() == []
 
 
 @pytest.mark.parametrize(

@@ -13,6 +13,8 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
+from ruff import find_ruff_bin
+
 ROOT = Path(__file__).resolve().parent.parent
 PACKAGE = ROOT / "src" / "durafs"
 
@@ -24,6 +26,7 @@ TO_SYNC = [
     (r"\bawait ", ""),
     (r"\bruntime\.Opening\[(\w+)\]", r"\1"),
     (r"\bruntime\.Opening\(", "("),
+    (r"\bAsyncByteStream\b", "SyncByteStream"),
     (r"\bAsync(?=[A-Z])", ""),
     (r"\b__a(enter|exit|iter)__\b", r"__\1__"),
     (r"\ba(close|closing|read|next|iter_raw)\b", r"\1"),
@@ -32,7 +35,7 @@ TO_SYNC = [
 
 def tidy(source: str, path: Path) -> str:
     for command in (["check", "--select=I,F401", "--fix"], ["format"]):
-        ruff = [sys.executable, "-m", "ruff", *command, "--quiet", "--no-cache", "--stdin-filename", str(path)]
+        ruff = [find_ruff_bin(), *command, "--quiet", "--no-cache", "--stdin-filename", str(path)]
         source = subprocess.check_output(ruff, input=source, cwd=ROOT, encoding="utf-8")
     return source
 

@@ -4,7 +4,7 @@ _async/     all that does I/O, for asyncio:
                 client, tokens, workspace and run   what a caller sees; tree is what they share
                 node and path                       the methods of a path that look, and the rest
                 files and download                  what open() gives
-                transport, body and stream          requests and their answers
+                transport, pool, body and stream    requests, their connections and their answers
 _sync/      the same, generated from _async. Only runtime.py and files.py are written for each side.
 _target     which daemon to call, and starting the local one
 _request    a request as data; _retry says when one is sent again
@@ -12,7 +12,7 @@ _wire       text and JSON as the daemon writes them; _errors turns its failures 
 _pure       the parts of a path that need no daemon; _modes has the rules of open()
 _runs       what a run's events have said; _pipes reads its input
 types       the daemon's answers, generated from the OpenAPI file
-fsspec      the fsspec file system
+fsspec      the fsspec file system; _fsspec_files has what its open() gives
 """
 
 from . import types

@@ -33,11 +33,17 @@ class Request:
     # It may start the local daemon, and wait out a Retry-After.
     starts_daemon: bool = True
     waits: bool = True
+    # A server may have carried it out. The transport notes that only for a request with a key.
+    in_doubt: bool = False
+
+    @property
+    def has_key(self) -> bool:
+        return "Idempotency-Key" in self.headers
 
     @property
     def repeatable(self) -> bool:
         """Says whether sending it twice does no more than sending it once."""
-        return self.method == "GET" or self.idempotent or "Idempotency-Key" in self.headers
+        return self.method == "GET" or self.idempotent or self.has_key
 
     def target(self) -> str:
         pairs = [

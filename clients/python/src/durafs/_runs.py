@@ -1,5 +1,6 @@
 """What a run is asked to do, and what its events have said."""
 
+import errno
 import shlex
 import subprocess
 from collections.abc import Iterable, Mapping, Sequence
@@ -97,6 +98,8 @@ class Progress:
         if event["type"] != "output":
             return None
         output, offset = Output(event["stream"], read_text(event["data"])), event.get("offset", 0)
+        if offset < self.offset:
+            raise OSError(errno.EIO, f"the daemon has sent the run's output from {offset}, and not from {self.offset}")
         self.skipped += offset - self.offset
         self.offset = offset + len(output.data)
         return output

@@ -31,6 +31,8 @@ class AsyncBody:
         self._begun = False
         self.abandoned = False
         """Is set when nobody wants the rest, to end the wait for a pipe."""
+        self.failure: Exception | None = None
+        """What the source has raised. It is set before the daemon can see the body break off."""
         self.sent = len(self.small or b"")
 
     def rewind(self) -> bool:
@@ -42,12 +44,17 @@ class AsyncBody:
 
     async def pieces(self) -> AsyncGenerator[bytes, None]:
         self._begun, self.sent = True, 0
-        async for piece in self._pieces():
-            data = piece if isinstance(piece, bytes) else bytes(memoryview(piece))
-            # httpcore copies what is left of a piece after each write, so none may be long.
-            for start in range(0, len(data), _PIECE):
-                yield data[start : start + _PIECE]
-            self.sent += len(data)
+        try:
+            async for piece in self._pieces():
+                data = piece if isinstance(piece, bytes) else bytes(memoryview(piece))
+                # httpcore copies what is left of a piece after each write, so none may be long.
+                for start in range(0, len(data), _PIECE):
+                    yield data[start : start + _PIECE]
+                self.sent += len(data)
+        except Exception as error:
+            if not self.abandoned:
+                self.failure = error
+            raise
 
     async def _pieces(self) -> AsyncGenerator[bytes, None]:
         if self._file is None:

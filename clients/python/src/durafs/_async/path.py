@@ -22,7 +22,6 @@ from .files import AsyncBinaryReader, AsyncBinaryWriter, AsyncTextReader, AsyncT
 from .node import AsyncNode
 
 _UMASK = 0o022
-_PIECE = 256 << 10
 
 
 class AsyncPath(AsyncNode):
@@ -270,16 +269,12 @@ class AsyncPath(AsyncNode):
         elif is_folder:
             await to.import_tar(self.export_tar())
         else:
-            await to.write_bytes(self._content())
+            async with self.open("rb") as file:
+                await to.write_bytes(file)
         return to
 
     async def copy_into(self, folder: PathLike) -> "AsyncPath":
         return await self.copy(self._target(folder) / self.name)
-
-    async def _content(self) -> AsyncGenerator[bytes, None]:
-        async with self.open("rb") as file:
-            while piece := await file.read(_PIECE):
-                yield piece
 
     async def import_tar(self, archive: runtime.Source, *, delete: bool = False) -> types.Imported:
         """Merges a tar file into this folder. With `delete`, it then removes what the archive lacks."""

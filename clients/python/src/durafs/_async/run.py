@@ -37,7 +37,8 @@ class AsyncRun:
         self._stdin: AsyncBody | None = None
         self._feeder: runtime.Background | None = None
         self._killed = False
-        self._stdin_error: Exception | None = None
+        self._replaced = False  # Its id has come to name another run.
+        self._feed_error: Exception | None = None
 
     @property
     def id(self) -> int:
@@ -54,8 +55,8 @@ class AsyncRun:
                 yield output
         await self._let_go()
         # A run that has ended by itself takes no more input, which is no failure.
-        if self._stdin_error and self.record.state == "cancelled":
-            raise self._stdin_error
+        if self._stdin and self.record.state == "cancelled" and (error := self._stdin.failure or self._feed_error):
+            raise error
 
     async def _next_line(self) -> bytes:
         outage = Outage(self._transport.retry_for)
@@ -63,7 +64,7 @@ class AsyncRun:
             try:
                 if self._stream is None:
                     self._stream = await self._transport.stream(_attachment(self._route, self._progress.offset))
-                    await _line(self._stream)  # Each connection begins with "started", which is no progress.
+                    self._recognize(await _started(self._stream))
                 return await _line(self._stream)
             except BaseException as error:
                 await self._hang_up()
@@ -73,6 +74,15 @@ class AsyncRun:
                     raise OSError(error.errno, f"run {self.id} may go on: {error.strerror}") from error
                 await runtime.sleep(pause)
 
+    def _recognize(self, record: types.Run) -> None:
+        """Refuses another run with the same id, as there can be after a takeover from a replica that was behind."""
+        if record.started != self.record.started:
+            self._replaced = True
+            raise self._no_record()
+
+    def _no_record(self) -> OSError:
+        return OSError(errno.ENOENT, f"the daemon has no record of run {self.id} any more")
+
     async def wait(self) -> CompletedRun:
         """Waits for the end. The result has the output that has not been read yet."""
         output = [piece async for piece in self]
@@ -80,6 +90,8 @@ class AsyncRun:
 
     async def kill(self) -> types.Run:
         """Cancels the run, and returns its record once it has ended. Any thread or task may call it."""
+        if self._replaced:
+            raise self._no_record()
         self._killed = True
         return await self._transport.one(types.Run, _kill(self._route))
 
@@ -118,7 +130,7 @@ class AsyncRun:
             except Exception as error:
                 if stdin.abandoned or self._killed:
                     return
-                self._stdin_error = error
+                self._feed_error = error
                 with suppress(OSError):
                     await self.kill()
 
@@ -142,7 +154,7 @@ async def start(tree: AsyncTree, command: Command, stdin: Stdin, options: RunOpt
     try:
         stream, record = await _begin(tree, request)
     except BaseException as error:
-        if request.repeatable and not isinstance(error, Exception):
+        if request.in_doubt and not isinstance(error, Exception):
             await runtime.uninterrupted(_kill_unseen, tree, request)
         raise
     run = AsyncRun(tree, command, Progress(record), stream, owned=True)
@@ -162,7 +174,7 @@ async def _begin(tree: AsyncTree, request: Request) -> tuple[AsyncStream, types.
     while True:
         stream = await tree.transport.stream(request)
         try:
-            return stream, decode(types.Run, json.loads(await _line(stream))["run"])
+            return stream, await _started(stream)
         except BaseException as error:
             await stream.aclose()
             if not isinstance(error, ConnectionError) or not (tries := tries - 1):
@@ -174,6 +186,11 @@ async def _kill_unseen(tree: AsyncTree, request: Request) -> None:
     with suppress(OSError):
         started = await tree.transport.send(replace(request, query={"detach": True, "save_output": True}, waits=False))
         await tree.transport.send(_kill(f"{tree.route}/runs/{started.json()['run']['id']}"))
+
+
+async def _started(stream: AsyncStream) -> types.Run:
+    """Reads the event with which each connection begins."""
+    return decode(types.Run, json.loads(await _line(stream))["run"])
 
 
 async def _line(stream: AsyncStream) -> bytes:

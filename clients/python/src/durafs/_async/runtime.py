@@ -1,6 +1,8 @@
 """What the shared code needs of asyncio. _sync/runtime.py has the same names."""
 
 import asyncio
+import inspect
+import os
 from collections.abc import AsyncGenerator, AsyncIterable, Awaitable, Callable, Coroutine, Generator, Iterable
 from typing import IO, Any, Generic, Protocol, Self, TypeVar, TypeVarTuple
 
@@ -10,6 +12,13 @@ Arguments = TypeVarTuple("Arguments")
 Source = bytes | bytearray | memoryview | IO[bytes] | Iterable[bytes] | AsyncIterable[bytes]
 
 sleep = asyncio.sleep
+
+_PIECE = 256 << 10
+
+
+def owner() -> object:
+    """Names those who can share connections: not the child of a fork, and not another event loop."""
+    return os.getpid(), asyncio.get_running_loop()
 
 
 async def blocking(function: Callable[[*Arguments], T], *arguments: *Arguments) -> T:
@@ -22,7 +31,10 @@ async def uninterrupted(work: Callable[[*Arguments], Awaitable[None]], *argument
 
 
 async def iterate(pieces: Iterable[bytes] | AsyncIterable[bytes]) -> AsyncGenerator[bytes, None]:
-    if isinstance(pieces, AsyncIterable):
+    if inspect.iscoroutinefunction(read := getattr(pieces, "read", None)):  # It would give lines, of any length.
+        while piece := await read(_PIECE):
+            yield piece
+    elif isinstance(pieces, AsyncIterable):
         async for piece in pieces:
             yield piece
     else:

@@ -2,7 +2,6 @@
 
 import errno
 import json
-import os
 import threading
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
@@ -18,14 +17,12 @@ from .._target import Target
 from .._wire import decode
 from . import runtime
 from .body import AsyncBody
+from .pool import AsyncPool
 from .stream import AsyncStream
 
 T = TypeVar("T")
 
 _CONNECT_TIMEOUT = 10.0
-# Open files and runs each hold a connection, so a bound would let them wait for each other. An idle one is let go
-# before the server does that, which could be just as a request sets out.
-_LIMITS = httpx.Limits(max_connections=None, max_keepalive_connections=16, keepalive_expiry=30)
 
 
 class AsyncTransport:
@@ -34,13 +31,12 @@ class AsyncTransport:
         self.retry_for = retry_for
         self._timeout = httpx.Timeout(timeout, connect=_CONNECT_TIMEOUT).as_dict()
         self._lock = threading.Lock()
-        self._pool: httpx.AsyncClient | None = None  # guarded by _lock
-        self._pool_process = 0  # guarded by _lock
+        self._pool: AsyncPool | None = None  # guarded by _lock
 
     async def aclose(self) -> None:
         with self._lock:
             pool, self._pool = self._pool, None
-        if pool and self._pool_process == os.getpid():
+        if pool and pool.owner == runtime.owner():
             await pool.aclose()
 
     async def send(self, request: Request, body: AsyncBody | None = None, *, stream: bool = False) -> httpx.Response:
@@ -51,12 +47,16 @@ class AsyncTransport:
             await runtime.blocking(daemon.start, 0)
         while True:
             server, starts = self.target.servers.current, daemon.starts if daemon else 0
+            was_in_doubt = request.in_doubt
             try:
                 response = await self._send_once(server, request, body, stream)
                 if response.is_success:
                     return response
+                request.in_doubt = was_in_doubt
                 error, pause = refusal(request, response), attempts.after_refusal(server, response)
             except httpx.TransportError as failure:
+                if body and failure is body.failure:
+                    raise
                 error = unreachable(request, self.target.socket or server, failure)
                 pause = attempts.after_failure(server, failure)
                 if daemon and pause is not None and never_sent(failure) and request.starts_daemon:
@@ -66,38 +66,36 @@ class AsyncTransport:
             await runtime.sleep(pause)
 
     async def _send_once(self, server: str, request: Request, body: AsyncBody | None, stream: bool) -> httpx.Response:
-        timeout = self._timeout
-        if request.beats or request.untimed:
-            timeout = timeout | {"read": MAX_SILENCE if request.beats else None, "write": None}
         try:
             outgoing = httpx.Request(
                 request.method,
                 server + request.target(),
                 headers={**self.target.headers, **request.headers},
                 content=request.content if body is None else body.pieces() if body.small is None else body.small,
-                extensions={"timeout": timeout},
+                extensions=self._extensions(request),
             )
         except httpx.InvalidURL as error:
             raise OSError(errno.ENAMETOOLONG, str(error), request.filename) from None
-        response = await self._connections().send(outgoing, stream=True)
+        response = await self._connections().send(outgoing)
         if not (stream and response.is_success):
             async with aclosing(response):
                 await response.aread()
         return response
 
-    def _connections(self) -> httpx.AsyncClient:
-        with self._lock:
-            # The child of a fork must not share its parent's connections.
-            if self._pool is None or self._pool_process != os.getpid():
-                self._pool, self._pool_process = self._new_pool(), os.getpid()
-            return self._pool
+    def _extensions(self, request: Request) -> dict[str, Any]:
+        async def note_sending(event: str, _details: object) -> None:
+            request.in_doubt |= event == "http11.send_request_body.started"
 
-    def _new_pool(self) -> httpx.AsyncClient:
-        target, verify = self.target, self.target.verification()
-        if target.is_local:
-            transport = httpx.AsyncHTTPTransport(uds=target.socket, verify=verify, limits=_LIMITS)
-            return httpx.AsyncClient(transport=transport)
-        return httpx.AsyncClient(verify=verify, limits=_LIMITS, trust_env=target.uses_proxy())
+        timeout = self._timeout
+        if request.beats or request.untimed:
+            timeout = timeout | {"read": MAX_SILENCE if request.beats else None, "write": None}
+        return {"timeout": timeout, "trace": note_sending} if request.has_key else {"timeout": timeout}
+
+    def _connections(self) -> AsyncPool:
+        with self._lock:
+            if self._pool is None or self._pool.owner != runtime.owner():
+                self._pool = AsyncPool(self.target)
+            return self._pool
 
     async def one(self, kind: type[T], request: Request, body: AsyncBody | None = None) -> T:
         return decode(kind, (await self.send(request, body)).json())

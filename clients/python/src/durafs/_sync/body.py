@@ -32,6 +32,8 @@ class Body:
         self._begun = False
         self.abandoned = False
         """Is set when nobody wants the rest, to end the wait for a pipe."""
+        self.failure: Exception | None = None
+        """What the source has raised. It is set before the daemon can see the body break off."""
         self.sent = len(self.small or b"")
 
     def rewind(self) -> bool:
@@ -43,12 +45,17 @@ class Body:
 
     def pieces(self) -> Generator[bytes, None]:
         self._begun, self.sent = True, 0
-        for piece in self._pieces():
-            data = piece if isinstance(piece, bytes) else bytes(memoryview(piece))
-            # httpcore copies what is left of a piece after each write, so none may be long.
-            for start in range(0, len(data), _PIECE):
-                yield data[start : start + _PIECE]
-            self.sent += len(data)
+        try:
+            for piece in self._pieces():
+                data = piece if isinstance(piece, bytes) else bytes(memoryview(piece))
+                # httpcore copies what is left of a piece after each write, so none may be long.
+                for start in range(0, len(data), _PIECE):
+                    yield data[start : start + _PIECE]
+                self.sent += len(data)
+        except Exception as error:
+            if not self.abandoned:
+                self.failure = error
+            raise
 
     def _pieces(self) -> Generator[bytes, None]:
         if self._file is None:

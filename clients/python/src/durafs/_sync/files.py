@@ -88,7 +88,12 @@ class BinaryWriter(io.BufferedIOBase):
 
     def truncate(self, size: int | None = None) -> int:
         size = self.tell() if size is None else size
-        self._spool.truncate(size - self._start)
+        position, length = self._spool.tell(), size - self._start
+        if length > self._spool.seek(0, os.SEEK_END):  # In memory, truncate would not lengthen it.
+            self._spool.seek(length - 1)
+            self._spool.write(b"\0")
+        self._spool.seek(position)
+        self._spool.truncate(length)
         return size
 
     def flush(self) -> None:

@@ -23,7 +23,6 @@ from .files import BinaryReader, BinaryWriter, TextReader, TextWriter
 from .node import Node
 
 _UMASK = 0o022
-_PIECE = 256 << 10
 
 
 class Path(Node):
@@ -269,16 +268,12 @@ class Path(Node):
         elif is_folder:
             to.import_tar(self.export_tar())
         else:
-            to.write_bytes(self._content())
+            with self.open("rb") as file:
+                to.write_bytes(file)
         return to
 
     def copy_into(self, folder: PathLike) -> "Path":
         return self.copy(self._target(folder) / self.name)
-
-    def _content(self) -> Generator[bytes, None]:
-        with self.open("rb") as file:
-            while piece := file.read(_PIECE):
-                yield piece
 
     def import_tar(self, archive: runtime.Source, *, delete: bool = False) -> types.Imported:
         """Merges a tar file into this folder. With `delete`, it then removes what the archive lacks."""

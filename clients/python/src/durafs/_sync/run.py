@@ -38,7 +38,8 @@ class Run:
         self._stdin: Body | None = None
         self._feeder: runtime.Background | None = None
         self._killed = False
-        self._stdin_error: Exception | None = None
+        self._replaced = False  # Its id has come to name another run.
+        self._feed_error: Exception | None = None
 
     @property
     def id(self) -> int:
@@ -55,8 +56,8 @@ class Run:
                 yield output
         self._let_go()
         # A run that has ended by itself takes no more input, which is no failure.
-        if self._stdin_error and self.record.state == "cancelled":
-            raise self._stdin_error
+        if self._stdin and self.record.state == "cancelled" and (error := self._stdin.failure or self._feed_error):
+            raise error
 
     def _next_line(self) -> bytes:
         outage = Outage(self._transport.retry_for)
@@ -64,7 +65,7 @@ class Run:
             try:
                 if self._stream is None:
                     self._stream = self._transport.stream(_attachment(self._route, self._progress.offset))
-                    _line(self._stream)  # Each connection begins with "started", which is no progress.
+                    self._recognize(_started(self._stream))
                 return _line(self._stream)
             except BaseException as error:
                 self._hang_up()
@@ -74,6 +75,15 @@ class Run:
                     raise OSError(error.errno, f"run {self.id} may go on: {error.strerror}") from error
                 runtime.sleep(pause)
 
+    def _recognize(self, record: types.Run) -> None:
+        """Refuses another run with the same id, as there can be after a takeover from a replica that was behind."""
+        if record.started != self.record.started:
+            self._replaced = True
+            raise self._no_record()
+
+    def _no_record(self) -> OSError:
+        return OSError(errno.ENOENT, f"the daemon has no record of run {self.id} any more")
+
     def wait(self) -> CompletedRun:
         """Waits for the end. The result has the output that has not been read yet."""
         output = [piece for piece in self]
@@ -81,6 +91,8 @@ class Run:
 
     def kill(self) -> types.Run:
         """Cancels the run, and returns its record once it has ended. Any thread or task may call it."""
+        if self._replaced:
+            raise self._no_record()
         self._killed = True
         return self._transport.one(types.Run, _kill(self._route))
 
@@ -119,7 +131,7 @@ class Run:
             except Exception as error:
                 if stdin.abandoned or self._killed:
                     return
-                self._stdin_error = error
+                self._feed_error = error
                 with suppress(OSError):
                     self.kill()
 
@@ -143,7 +155,7 @@ def start(tree: Tree, command: Command, stdin: Stdin, options: RunOptions) -> Ru
     try:
         stream, record = _begin(tree, request)
     except BaseException as error:
-        if request.repeatable and not isinstance(error, Exception):
+        if request.in_doubt and not isinstance(error, Exception):
             runtime.uninterrupted(_kill_unseen, tree, request)
         raise
     run = Run(tree, command, Progress(record), stream, owned=True)
@@ -163,7 +175,7 @@ def _begin(tree: Tree, request: Request) -> tuple[Stream, types.Run]:
     while True:
         stream = tree.transport.stream(request)
         try:
-            return stream, decode(types.Run, json.loads(_line(stream))["run"])
+            return stream, _started(stream)
         except BaseException as error:
             stream.close()
             if not isinstance(error, ConnectionError) or not (tries := tries - 1):
@@ -175,6 +187,11 @@ def _kill_unseen(tree: Tree, request: Request) -> None:
     with suppress(OSError):
         started = tree.transport.send(replace(request, query={"detach": True, "save_output": True}, waits=False))
         tree.transport.send(_kill(f"{tree.route}/runs/{started.json()['run']['id']}"))
+
+
+def _started(stream: Stream) -> types.Run:
+    """Reads the event with which each connection begins."""
+    return decode(types.Run, json.loads(_line(stream))["run"])
 
 
 def _line(stream: Stream) -> bytes:

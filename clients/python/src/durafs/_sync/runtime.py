@@ -1,5 +1,6 @@
 """What the shared code needs of threads. _async/runtime.py has the same names."""
 
+import os
 import threading
 import time
 from collections.abc import Callable, Iterable
@@ -11,6 +12,11 @@ Arguments = TypeVarTuple("Arguments")
 Source = bytes | bytearray | memoryview | IO[bytes] | Iterable[bytes]
 
 sleep = time.sleep
+
+
+def owner() -> object:
+    """Names those who can share connections: not the child of a fork."""
+    return os.getpid()
 
 
 def blocking(function: Callable[[*Arguments], T], *arguments: *Arguments) -> T:
