@@ -82,9 +82,11 @@ class Target:
     def uses_proxy(self) -> bool:
         return not all(_is_loopback(httpx.URL(url).host) for url in self.servers.urls)
 
-    def verification(self) -> ssl.SSLContext | bool:
+    def verification(self) -> ssl.SSLContext:
+        if self.servers.current.startswith("https:"):
+            return ssl.create_default_context()
         # Loading the system's authorities is slow, and plain HTTP has no use for them.
-        return ssl.create_default_context() if self.servers.current.startswith("https:") else False
+        return ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
 
 
 def choose_target(
