@@ -1,7 +1,7 @@
 // A client for durafs.
 //
 //   client.ts      connect, the workspaces as a whole, and tokens; events.ts has their events
-//   tree.ts        a branch or a snapshot and its history, with search.ts, review.ts, run.ts and tools.ts
+//   tree.ts        a branch or a snapshot and its history, with search.ts, review.ts, run.ts, output.ts and tools.ts
 //   files.ts       the methods of node:fs/promises, done by content.ts, entries.ts, copy.ts, glob.ts and lookup.ts
 //   api.ts         the routes, typed by wire.ts, which is generated
 //   transport.ts   what is sent again; endpoints.ts says where to, turns.ts when, exchange.ts makes one try, and upload.ts keeps its body
@@ -19,8 +19,9 @@ export type { ConnectOptions } from "./endpoints.js";
 export type { MkdirOptions, RmOptions } from "./entries.js";
 export type { EventOptions, WorkspaceEvent } from "./events.js";
 export type { GlobOptions, ReaddirOptions, ReadOptions, ReadStreamOptions, WriteStreamOptions } from "./files.js";
+export type { Output } from "./output.js";
 export type { ApplyOptions, CompareOptions, ReviewOptions, Selection } from "./review.js";
-export type { ExecOptions, Output, Run, RunRecord, RunResult } from "./run.js";
+export type { ExecOptions, Run, RunRecord, RunResult } from "./run.js";
 export type { FindOptions, GrepOptions } from "./search.js";
 export type { Path } from "./text.js";
 export type { Tool, ToolContent, ToolOptions, ToolResult } from "./tools.js";

@@ -4,6 +4,7 @@ import type { Abortable, Schema, TreeApi } from "./api.js";
 import { aborted, badArgument, DurafsError, isPassing, unreachable } from "./errors.js";
 import { linesOf } from "./exchange.js";
 import { nameOf } from "./lookup.js";
+import { HeldOutput, type Output } from "./output.js";
 import { parse, type Path, toBytes, toWire } from "./text.js";
 import type { Resumption } from "./transport.js";
 import { type Body, type Data, toBody, Upload } from "./upload.js";
@@ -36,18 +37,13 @@ export interface ExecOptions extends Abortable {
   idempotencyKey?: string;
 }
 
-export interface Output {
-  stream: "stdout" | "stderr";
-  data: Buffer;
-}
-
 /** A run's last record, with its output. */
 export interface RunResult extends RunRecord {
   stdout: string;
   stderr: string;
   /** Both streams, in the order in which the daemon got their pieces. */
   output: string;
-  /** Some of the output was no longer kept when the client asked for it. */
+  /** These three lack some of the output: a loop has taken it, or the daemon no longer had it. */
   truncated: boolean;
 }
 
@@ -58,6 +54,8 @@ interface Opening {
   repeatable: boolean;
   /** Input that is sent once the run has started. */
   stdin?: Body;
+  /** The run may be old, so that only the end of its output is left. */
+  joins?: boolean;
 }
 
 export function exec(api: TreeApi, source: string, options: ExecOptions): Run {
@@ -93,7 +91,7 @@ function requestOf(source: string, { backend, cwd, env = {}, input, timeout, ato
 }
 
 export function attach(api: TreeApi, id: number): Run {
-  return new Run(api, { open: () => api.open("GET /runs/{id}", { id, maxSilence: MAX_SILENCE }), repeatable: true });
+  return new Run(api, { open: () => api.open("GET /runs/{id}", { id, maxSilence: MAX_SILENCE }), repeatable: true, joins: true });
 }
 
 /** A run under way. Await it for its result, whatever its exit status, and iterate over it for its output. */
@@ -102,18 +100,16 @@ export class Run implements PromiseLike<RunResult>, AsyncIterable<Output> {
   readonly started: Promise<RunRecord>;
   readonly #api: TreeApi;
   readonly #result: Promise<RunResult>;
-  readonly #pieces: Output[] = [];
+  readonly #output: HeldOutput;
   readonly #over = new AbortController();
   #first?: RunRecord;
   #announce: (record: RunRecord) => void = () => undefined;
-  readonly #waiting: (() => void)[] = [];
-  #offset = 0;
-  #truncated = false;
   #inputFailure?: Error;
 
   /** Use `exec` or `attach` of a tree. */
   constructor(api: TreeApi, opening: Opening, signal?: AbortSignal) {
     this.#api = api;
+    this.#output = new HeldOutput(opening.joins ?? false);
     this.#result = this.#see(opening, signal);
     this.started = new Promise((resolve, reject) => {
       this.#announce = resolve;
@@ -124,28 +120,24 @@ export class Run implements PromiseLike<RunResult>, AsyncIterable<Output> {
   }
 
   then<A = RunResult, B = never>(onResult?: ((result: RunResult) => A | PromiseLike<A>) | null, onError?: ((error: unknown) => B | PromiseLike<B>) | null): Promise<A | B> {
+    this.#output.keepAll();
     return this.#result.then(onResult, onError);
   }
 
   catch<B = never>(onError?: ((error: unknown) => B | PromiseLike<B>) | null): Promise<RunResult | B> {
-    return this.#result.catch(onError);
+    return this.then(undefined, onError);
   }
 
   finally(onEnd?: (() => void) | null): Promise<RunResult> {
-    return this.#result.finally(onEnd);
+    return this.then().finally(onEnd);
   }
 
-  /** Gives the output from its start. Leaving the loop does not kill the run. */
+  /**
+   * Gives the output from its start, with no gap. Until the result is asked for, only the last MiB of what a loop has
+   * taken is kept. Leaving the loop does not kill the run.
+   */
   async *[Symbol.asyncIterator](): AsyncGenerator<Output, undefined> {
-    for (let next = 0; next < this.#pieces.length || !this.#over.signal.aborted; ) {
-      const piece = this.#pieces[next];
-      if (piece) {
-        next++;
-        yield piece;
-      } else {
-        await new Promise<void>((resolve) => this.#waiting.push(resolve));
-      }
-    }
+    yield* this.#output.loop();
     await this.#result;
   }
 
@@ -182,13 +174,14 @@ export class Run implements PromiseLike<RunResult>, AsyncIterable<Output> {
       const record = await this.#follow(opening);
       if (record.state === "cancelled" && this.#inputFailure) throw this.#inputFailure;
       if (record.state === "cancelled") signal?.throwIfAborted();
-      return { ...record, stdout: this.#text("stdout"), stderr: this.#text("stderr"), output: this.#text(), truncated: this.#truncated };
+      const held = this.#output;
+      return { ...record, stdout: held.text("stdout"), stderr: held.text("stderr"), output: held.text(), truncated: held.truncated };
     } catch (error) {
       throw signal?.aborted && error === signal.reason ? aborted(signal) : error;
     } finally {
       signal?.removeEventListener("abort", cancel);
       this.#over.abort();
-      this.#wakeReaders();
+      this.#output.end();
     }
   }
 
@@ -213,43 +206,28 @@ export class Run implements PromiseLike<RunResult>, AsyncIterable<Output> {
 
   #reopen(opening: Opening): Promise<IncomingMessage> {
     if (!this.#first) return opening.open();
-    return this.#api.open("GET /runs/{id}", { id: this.#first.id, query: { offset: this.#offset }, maxSilence: MAX_SILENCE });
+    return this.#api.open("GET /runs/{id}", { id: this.#first.id, query: { offset: this.#output.offset }, maxSilence: MAX_SILENCE });
   }
 
   /** Takes the events of one connection, and returns the run's last record. */
   async #read(answer: IncomingMessage, resumption: Resumption): Promise<RunRecord> {
     let last: RunRecord | undefined;
     for await (const line of linesOf(answer)) {
-      const event = parse(line) as RunEvent;
-      if (event.type !== "started") resumption.progress();
-      if (event.type === "ended") last = event.run;
-      this.#take(event);
+      const { type, run, stream = "stdout", offset = 0, data = "" } = parse(line) as RunEvent;
+      if (type !== "started") resumption.progress();
+      if (type === "started" && run) this.#recognise(run);
+      if (type === "output") await this.#output.add(offset, { stream, data: toBytes(data) });
+      if (type === "ended") last = run;
     }
     if (!last) throw unreachable("the answer ended before the run did");
+    this.#output.reach(last.output_bytes);
     return last;
   }
 
-  #take({ type, run, stream = "stdout", offset = 0, data = "" }: RunEvent): void {
-    if (type === "started" && run) {
-      this.#first ??= run;
-      // After a takeover that lost the run's record, its id may have gone to another.
-      if (Date.parse(run.started) !== Date.parse(this.#first.started)) throw new DurafsError("ESTALE", `run ${run.id} was lost with its daemon`);
-      this.#announce(run);
-    }
-    if (type === "ended" && run) this.#truncated ||= run.output_bytes > this.#offset;
-    if (type !== "output") return;
-    const bytes = toBytes(data);
-    this.#truncated ||= offset > this.#offset;
-    this.#offset = offset + bytes.length;
-    this.#pieces.push({ stream, data: bytes });
-    this.#wakeReaders();
-  }
-
-  #wakeReaders(): void {
-    for (const wake of this.#waiting.splice(0)) wake();
-  }
-
-  #text(stream?: Output["stream"]): string {
-    return Buffer.concat(this.#pieces.filter((piece) => !stream || piece.stream === stream).map(({ data }) => data)).toString();
+  #recognise(run: RunRecord): void {
+    this.#first ??= run;
+    // After a takeover that lost the run's record, its id may have gone to another.
+    if (Date.parse(run.started) !== Date.parse(this.#first.started)) throw new DurafsError("ESTALE", `run ${run.id} was lost with its daemon`);
+    this.#announce(run);
   }
 }

@@ -1,3 +1,5 @@
+import { IncomingMessage } from "node:http";
+import { Readable } from "node:stream";
 import { badArgument } from "./errors.js";
 import { asBuffer } from "./text.js";
 
@@ -5,14 +7,15 @@ import { asBuffer } from "./text.js";
 export const MAX_RESENT = 256 << 10;
 
 type Chunk = string | ArrayBufferView;
+type Pieces = Iterable<Chunk> | AsyncIterable<Chunk>;
 
 /** Content to send: whole, or in pieces from a stream or any other iterable. */
-export type Data = Chunk | Iterable<Chunk> | AsyncIterable<Chunk>;
+export type Data = Chunk | Pieces;
 
 export type Body = Buffer | Upload;
 
 export function toBody(data: Data, encoding?: BufferEncoding | null): Body {
-  return typeof data === "string" || ArrayBuffer.isView(data) ? toBuffer(data, encoding) : new Upload(buffersOf(data, encoding));
+  return typeof data === "string" || ArrayBuffer.isView(data) ? toBuffer(data, encoding) : new Upload(data, encoding);
 }
 
 /** Lends a request its body, and lets a stream go afterwards. */
@@ -31,12 +34,13 @@ function toBuffer(chunk: unknown, encoding?: BufferEncoding | null): Buffer {
   throw badArgument("the data must be a string, a Buffer, a typed array, or a stream or an iterable of those");
 }
 
-async function* buffersOf(data: Iterable<Chunk> | AsyncIterable<Chunk>, encoding?: BufferEncoding | null): AsyncGenerator<Buffer, undefined> {
+async function* buffersOf(data: Pieces, encoding?: BufferEncoding | null): AsyncGenerator<Buffer, undefined> {
   for await (const chunk of data) yield toBuffer(chunk, encoding);
 }
 
 /** A streamed body that can be read again from its start, until more than MAX_RESENT has been read. */
 export class Upload {
+  readonly #pieces: Pieces;
   readonly #source: AsyncGenerator<Buffer, undefined>;
   /** Promises, since an abandoned request may still be waiting for one. The source's end is undefined. */
   readonly #kept: Promise<Buffer | undefined>[] = [];
@@ -44,8 +48,9 @@ export class Upload {
   #spent = false;
   #turn = 0;
 
-  constructor(source: AsyncGenerator<Buffer, undefined>) {
-    this.#source = source;
+  constructor(pieces: Pieces, encoding?: BufferEncoding | null) {
+    this.#pieces = pieces;
+    this.#source = buffersOf(pieces, encoding);
     // A stream that fails before anything listens to it would end the process. The reader gets the error later.
     this.#chunk(0).catch(() => undefined);
   }
@@ -65,10 +70,14 @@ export class Upload {
     throw new Error("the body has gone to another request");
   }
 
-  /** Lets the source go, once any read of it that is under way has returned. */
+  /** Lets the source go. */
   close(): void {
     this.#turn++;
     this.#source.return(undefined).catch(() => undefined);
+    // That waits for a read that is under way, so a silent stream would keep the process from exiting.
+    // A request to the user's own server is spared, since its connection has yet to carry an answer.
+    const pieces = this.#pieces;
+    if (pieces instanceof Readable && !pieces.readableEnded && !(pieces instanceof IncomingMessage)) pieces.destroy();
   }
 
   #chunk(index: number): Promise<Buffer | undefined> {

@@ -8,6 +8,9 @@ const { client } = localDaemon();
 const tree = client.workspace("runs");
 const shell = (source, options) => tree.exec(source, { backend: "shell", ...options });
 const ENDLESS = "echo began; sleep 600";
+const LONG = randomBytes(1 << 20).toString("hex");
+await tree.writeFile("long", LONG);
+const textOf = async (output) => Buffer.concat((await all(output)).map(({ data }) => data)).toString();
 
 test("a run gives its status and its output, byte for byte", async () => {
   await tree.mkdir("d");
@@ -38,6 +41,40 @@ test("input may be large, endless or failing", async () => {
     throw failure;
   }
   await assert.rejects(shell("cat; sleep 600", { stdin: failing() }).then(), failure);
+});
+
+test("a stream of input is let go when its run ends", async () => {
+  const stdin = new PassThrough();
+  await shell("true", { stdin });
+  await eventually(() => stdin.destroyed);
+});
+
+test("long output that a loop has taken is not kept", async () => {
+  const run = shell("cat long");
+  assert.ok((await textOf(run)) === LONG);
+  const { stdout, truncated } = await run;
+  assert.ok(truncated && LONG.endsWith(stdout));
+  assert.ok(stdout.length > 0.9 * (1 << 20) && stdout.length <= 1 << 20, `${stdout.length} characters were kept`);
+  await assert.rejects(all(run), { code: "ESTALE", message: /attach/ });
+  assert.ok((await tree.attach((await run.started).id)).stdout === LONG);
+});
+
+test("a loop that stands still holds back the output, but not the result or an abort", async () => {
+  const hasEnded = ({ id }) => eventually(async () => (await tree.runs()).find((record) => record.id === id).state !== "running");
+  const run = shell("cat long");
+  const loop = run[Symbol.asyncIterator]();
+  const rest = LONG.slice((await loop.next()).value.data.length);
+  await hasEnded(await run.started);
+  assert.ok((await run).stdout.endsWith(rest));
+  assert.ok((await textOf(loop)) === rest);
+
+  const aborting = new AbortController();
+  const endless = shell("cat long; sleep 600", { signal: aborting.signal });
+  const stalled = endless[Symbol.asyncIterator]();
+  await stalled.next();
+  aborting.abort();
+  await hasEnded(await endless.started);
+  await assert.rejects(all(stalled), { name: "AbortError" });
 });
 
 test("an abort kills the run, even before its id is known", async () => {
