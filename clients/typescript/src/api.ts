@@ -1,7 +1,7 @@
 // The daemon's routes, with the types that the OpenAPI file gives their queries, bodies and answers.
 import type { IncomingMessage } from "node:http";
 import { Readable } from "node:stream";
-import { inDoubt, isPassing } from "./errors.js";
+import { foreign, inDoubt, isPassing } from "./errors.js";
 import { chunksOf, collect, linesOf } from "./exchange.js";
 import { type Decoded, escape, parse } from "./text.js";
 import { type Request, SPARE_TRIES, type Transport } from "./transport.js";
@@ -84,6 +84,7 @@ export class Api<Routes> {
         const body = await collect(answer, call.signal);
         return (answer.statusCode === 204 ? undefined : parse(body.toString())) as Answer<Routes[R]>;
       } catch (error) {
+        if (error instanceof SyntaxError) throw foreign(answer.statusCode ?? 0);
         if (!isPassing(error)) throw error;
         if (!repeatable) throw inDoubt(error);
         if (spare === 0 || (call.body instanceof Upload && !call.body.rewind())) throw error;

@@ -64,7 +64,7 @@ export async function* download({ api, signal }: Context, path: string, { start 
   for (let offset = start, begun = false; ; ) {
     try {
       const query = { path, offset, length: end === Infinity ? undefined : Math.max(end - offset, 0) };
-      const answer = await api.open("GET /file", { query, headers: etag ? { "if-match": etag } : {}, signal });
+      const answer = await api.open("GET /file", { query, headers: etag === undefined ? {} : { "if-match": etag }, signal });
       // A proxy that compresses weakens the tag, or drops it.
       etag ??= answer.headers.etag?.replace(/^W\//, "");
       begun = true;

@@ -3,11 +3,16 @@ import { execFile } from "node:child_process";
 import { readFileSync } from "node:fs";
 import http from "node:http";
 import https from "node:https";
+import { resolve } from "node:path";
 import { rootCertificates } from "node:tls";
 import { urlToHttpOptions } from "node:url";
 import { promisify } from "node:util";
 import { badArgument, DurafsError } from "./errors.js";
 import { parse } from "./text.js";
+
+const PATIENCE = 10_000;
+/** The longest time that a timer takes. */
+const MAX_PATIENCE = 2 ** 31 - 1;
 
 export interface ConnectOptions {
   /** A server's URL, or a fleet's in an array or with commas. The default is DURAFS_SERVER, unless `home` or `socket` is given. */
@@ -75,8 +80,9 @@ class LocalDaemon implements Endpoints {
   #starting?: Promise<Endpoint>;
 
   constructor({ bin, home, socket }: ConnectOptions, env: NodeJS.ProcessEnv) {
+    home ??= env.DURAFS_HOME;
     this.#bin = bin ?? (env.DURAFS_BIN || "durafs");
-    this.#env = { ...env, DURAFS_SERVER: undefined, DURAFS_HOME: home ?? env.DURAFS_HOME };
+    this.#env = { ...env, DURAFS_SERVER: undefined, DURAFS_HOME: home && resolve(home) };
     this.#starts = socket === undefined;
     if (socket !== undefined) this.#use(socket);
   }
@@ -122,9 +128,10 @@ class Servers implements Endpoints {
     const secure = urls[0]?.protocol === "https:";
     const headers = { authorization: `Bearer ${chooseToken(urls, options, env)}` };
     this.count = urls.length;
-    this.patience = options.patience ?? 10_000;
-    // The timeout also drops an idle connection before the server does, which could be just as a request sets out.
-    const pooling = { keepAlive: true, timeout: this.patience };
+    this.patience = options.patience ?? PATIENCE;
+    if (!(this.patience > 0 && this.patience <= MAX_PATIENCE)) throw badArgument(`patience must be from 1 to ${MAX_PATIENCE} milliseconds`);
+    // The timeout drops an idle connection before the server does, which could be just as a request sets out.
+    const pooling = { keepAlive: true, timeout: PATIENCE };
     if (!options.agent) this.#ownAgent = secure ? new https.Agent({ ...pooling, ca: authorities(options, env) }) : new http.Agent(pooling);
     this.#queue = urls.map((url) => {
       const { hostname, port } = urlToHttpOptions(url);

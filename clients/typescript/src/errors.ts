@@ -74,13 +74,16 @@ const CODE_OF_ENDING = [
 /** Reads the body of an error, which may be a proxy's page and not the daemon's JSON. */
 export function refusal(status: number, body: string): DurafsError {
   const { code: reason, message, missing } = parseLeniently(body);
-  if (typeof reason !== "string" || typeof message !== "string") {
-    const advice = status >= 300 && status < 400 ? "a redirect is never followed, so give the final URL" : "check the URL, and any proxy before it";
-    return new DurafsError("EIO", `the server answered with status ${status}, and not as durafs does: ${advice}`, { status });
-  }
+  if (typeof reason !== "string" || typeof message !== "string") return foreign(status);
   const special = ["invalid", "denied"].includes(reason) ? CODE_OF_ENDING.find(([ending]) => message.endsWith(ending)) : undefined;
   const details = { reason, status, ...(typeof missing === "string" && { missing }) };
   return new DurafsError(special?.[1] ?? CODE_OF_REASON[reason] ?? "EIO", message, details);
+}
+
+/** The error for an answer that is not the daemon's. */
+export function foreign(status: number): DurafsError {
+  const advice = status >= 300 && status < 400 ? "a redirect is never followed, so give the final URL" : "check the URL, and any proxy before it";
+  return new DurafsError("EIO", `the server answered with status ${status}, and not as durafs does: ${advice}`, { status });
 }
 
 function parseLeniently(body: string): Record<string, unknown> {

@@ -2,8 +2,9 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Abortable, TreeApi } from "./api.js";
-import { aborted, DurafsError, unreachable } from "./errors.js";
+import { aborted, DurafsError, inDoubt, isPassing, unreachable } from "./errors.js";
 import { collect } from "./exchange.js";
+import type { Request } from "./transport.js";
 
 const PROTOCOL_VERSION = "2025-06-18";
 const CANCEL_INTERVAL = 100;
@@ -47,6 +48,10 @@ interface Reply {
   error?: { message: string };
 }
 
+interface Sending extends Pick<Request, "signal" | "giveUp" | "repeatable" | "passive"> {
+  session?: string;
+}
+
 export class ToolServer {
   readonly #api: TreeApi;
   readonly #options: ToolOptions;
@@ -86,12 +91,12 @@ export class ToolServer {
   /** The notice may overtake its call, and is then ignored. So it goes again until the call has ended. */
   async #cancel(session: string, over: AbortSignal): Promise<never> {
     for (;;) {
-      await this.#send({ method: "notifications/cancelled", params: { requestId: 1 } }, { session, repeatable: true });
+      await this.#send({ method: "notifications/cancelled", params: { requestId: 1 } }, { session, repeatable: true, passive: true });
       await sleep(CANCEL_INTERVAL, undefined, { signal: over });
     }
   }
 
-  async #send(message: object, { session, ...call }: Abortable & { session?: string; repeatable: boolean; giveUp?: AbortSignal }): Promise<Reply | undefined> {
+  async #send(message: object, { session, ...call }: Sending): Promise<Reply | undefined> {
     const { backends, readOnly, shell } = this.#options;
     const answer = await this.#api.open("POST /mcp", {
       ...call,
@@ -99,7 +104,10 @@ export class ToolServer {
       headers: { accept: "application/json, text/event-stream", "mcp-protocol-version": PROTOCOL_VERSION, ...(session && { "mcp-session-id": session }) },
       json: { jsonrpc: "2.0", ...message },
     });
-    const lines = (await collect(answer, call.signal)).toString().split("\n");
+    const body = await collect(answer, call.signal).catch((error: unknown) => {
+      throw isPassing(error) && !call.repeatable ? inDoubt(error) : error;
+    });
+    const lines = body.toString().split("\n");
     const messages = lines.filter((line) => line.startsWith("data: {")).map((line) => JSON.parse(line.slice("data: ".length)) as Reply);
     return messages.find(({ id }) => id !== undefined);
   }

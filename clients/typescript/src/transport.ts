@@ -2,9 +2,9 @@
 import { IncomingMessage } from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Endpoints } from "./endpoints.js";
-import { aborted, type DurafsError, inDoubt, isPassing, refusal } from "./errors.js";
+import { aborted, badArgument, type DurafsError, inDoubt, isPassing, refusal } from "./errors.js";
 import { collect, exchange, type Message } from "./exchange.js";
-import { Turns } from "./turns.js";
+import { share, Turns } from "./turns.js";
 import { Upload } from "./upload.js";
 
 export interface Request extends Message {
@@ -38,6 +38,7 @@ export class Transport {
   readonly #retryFor: number;
 
   constructor(endpoints: Endpoints, retryFor = 45_000) {
+    if (!(retryFor >= 0)) throw badArgument("retryFor must be a number of milliseconds, from 0 to Infinity");
     this.#endpoints = endpoints;
     this.#retryFor = retryFor;
   }
@@ -52,6 +53,7 @@ export class Transport {
     let pause: number | undefined;
     let spare = SPARE_TRIES;
     let doubt = false;
+    share(request.signal ?? request.giveUp);
     for (let tries = 1; ; tries++) {
       if (request.signal?.aborted) throw aborted(request.signal);
       const endpoint = await this.#endpoints.current(!request.passive);

@@ -1,4 +1,10 @@
+import { setMaxListeners } from "node:events";
 import { aborted } from "./errors.js";
+
+/** Lets any number of calls listen to one signal. Node would take more than ten for a leak, and warn. */
+export function share(signal?: AbortSignal): void {
+  if (signal) setMaxListeners(0, signal);
+}
 
 /** Lets only so many calls work at once, and the others in the order in which they came. */
 export class Turns {
@@ -34,6 +40,7 @@ export class Turns {
         reject(aborted(signal as AbortSignal));
       };
       this.#waiting.add(leave);
+      share(signal);
       if (signal?.aborted) giveUp();
       else signal?.addEventListener("abort", giveUp, { once: true });
     });

@@ -43,6 +43,16 @@ test("the local daemon is started, and started again when it has gone", async ()
   assert.equal(await tree.readFile("f", "utf8"), "1123");
 });
 
+test("a home is the same after a change of the working folder", async (t) => {
+  const { home, command } = localDaemon();
+  const [before, elsewhere] = [process.cwd(), localDaemon().home];
+  t.after(() => process.chdir(before));
+  process.chdir(home);
+  const client = connect({ home: "." });
+  process.chdir(elsewhere);
+  assert.equal((await client.status()).socket, JSON.parse(await command("status", "--json")).socket);
+});
+
 test("a client that cannot work says why", async () => {
   const home = temporaryFolder();
   await assert.rejects(connectWith({ DURAFS_BIN: join(home, "none") }, { home }).workspace("w").stat("f"), { code: "ECONNREFUSED", message: /DURAFS_BIN/ });
@@ -51,6 +61,8 @@ test("a client that cannot work says why", async () => {
   }
   assert.throws(() => connect({ server: "http://127.0.0.1:1", token: "a\nb" }), /line break/);
   assert.throws(() => connect({ home, token: "t" }), /takes no token/);
+  for (const patience of [0, NaN, Infinity]) assert.throws(() => connect({ server: "http://127.0.0.1:1", token: "t", patience }), /patience must be/);
+  for (const retryFor of [-1, NaN, "45s"]) assert.throws(() => connect({ home, retryFor }), /retryFor must be/);
 });
 
 test("a server is found by the environment, and keeps to the token", async () => {

@@ -5,7 +5,7 @@ import { buffer } from "node:stream/consumers";
 import { test } from "node:test";
 import { connect } from "durafs";
 import { all, eventually, server } from "./daemons.mjs";
-import { cutAfter, ignore, loseAnswer, pass, proxy, refuse, swallowing } from "./proxy.mjs";
+import { closedPort, cutAfter, ignore, loseAnswer, pass, proxy, refuse, swallowing } from "./proxy.mjs";
 
 const daemon = await server();
 const direct = await daemon.local.create("w");
@@ -39,7 +39,9 @@ test("the wait has its limits", async () => {
   await assert.rejects(call, { name: "AbortError" });
 });
 
-test("a stream is sent again only if all of it can be", async () => {
+test("a stream is sent again only if all of it can be", async (t) => {
+  // The client sends a held body unasked after some seconds, which a slow proxy must not bring about here.
+  t.mock.method(globalThis, "setTimeout", () => undefined);
   const chunks = Array.from({ length: 8 }, () => randomBytes(100_000));
   const upload = async (fault, content) => (await through([[fault]])).tree.writeFile("again", content.values());
   await upload(later(503), chunks);
@@ -58,8 +60,19 @@ test("a change whose answer is lost is not repeated, unless it has a key", async
     assert.ok((await (await through([[fault]])).tree.stat("doubt")).isFile());
   }
   assert.equal(await direct.readFile("doubt", "utf8"), "xran\nxran\n");
-  await assert.rejects((await through([[refuse(502)], []])).tree.unlink("."), { code: "EISDIR" });
+  assert.ok((await (await through([[refuse(502)], []])).tree.stat(".")).isDirectory());
   await assert.rejects((await through([[refuse(502)], []])).tree.mkdir("doubtful"), { status: 502, message: /may have been made/ });
+});
+
+test("a tool whose answer breaks off says that it may have acted", async () => {
+  const { tree, seen } = await through([[pass, cutAfter(1)]]);
+  const write = (await tree.tools()).find(({ name }) => name === "write");
+  await assert.rejects(write.call({ path: "by-tool", content: "x" }), { reason: "unreachable", message: /may have been made/ });
+  assert.equal(seen.length, 2);
+});
+
+test("a server that is not durafs is named as the fault", async () => {
+  await assert.rejects((await through([[refuse(200)]])).tree.stat("."), { code: "EIO", message: /check the URL/ });
 });
 
 test("a redirect is not followed", async () => {
@@ -97,6 +110,14 @@ test("a run's output resumes, with nothing twice", async () => {
   assert.deepEqual([(await run).exit, (await run).truncated, seen.map(({ method }) => method)], [0, false, ["POST", "GET", "GET", "GET"]]);
 });
 
+test("a loop over a run's output fails where some of that is missing", async () => {
+  const skip = (request, ...rest) => pass(Object.assign(request, { url: request.url.replace(/offset=\d+/, "offset=4") }), ...rest);
+  const { tree } = await through([[cutAfter('"one"}\n', () => direct.writeFile("gap", "")), skip]]);
+  const run = tree.exec("printf one; until [ -e gap ]; do sleep 0.01; done; printf two", { backend: "shell" });
+  await assert.rejects(all(run), { code: "ESTALE", message: /missing/ });
+  assert.equal((await run).truncated, true);
+});
+
 test("events resume, with none lost and none twice", async () => {
   const { client, seen } = await through([[cutAfter('"e-2'), refuse(503), cutAfter('"e-3'), pass]]);
   const events = [];
@@ -117,9 +138,8 @@ test("a client moves to the next URL, and stays there", async () => {
   assert.equal(await direct.readFile("moved", "utf8"), "1234");
   assert.deepEqual(ways.map(({ seen }) => seen.length), [2, 4]);
 
-  const dead = await through([[], []]);
-  await dead.ways[0].close();
-  await dead.tree.appendFile("moved", "5");
+  const server = [await closedPort(), daemon.url];
+  await connect({ server, token: daemon.token, patience: 600_000 }).workspace("w").appendFile("moved", "5");
   assert.equal(await direct.readFile("moved", "utf8"), "12345");
 });
 

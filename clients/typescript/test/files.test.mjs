@@ -3,7 +3,9 @@ import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { createReadStream } from "node:fs";
 import fs from "node:fs/promises";
+import http from "node:http";
 import { join } from "node:path";
+import { PassThrough } from "node:stream";
 import { buffer, text } from "node:stream/consumers";
 import { finished, pipeline } from "node:stream/promises";
 import { test } from "node:test";
@@ -131,6 +133,7 @@ test("streams carry a file both ways, whole or in part", async () => {
   assert.equal(await text(tree.createReadStream("f", { start: content.length })), "ab");
   await finished(tree.createWriteStream("f").end());
   assert.equal((await buffer(tree.createReadStream("f"))).length, 0);
+  await assert.rejects(buffer(tree.createReadStream("f", { ifMatch: "" })), { code: "ESTALE" });
   await assert.rejects(buffer(tree.createReadStream("none")), { code: "ENOENT", path: "none" });
   await assert.rejects(pipeline(["a"], tree.createWriteStream("no/folder")), { code: "ENOENT", syscall: "open" });
 });
@@ -163,6 +166,31 @@ test("an upload that fails leaves the old content", async () => {
   await new Promise((written) => destroyed.write("new", written));
   await once(destroyed.destroy(), "close");
   assert.equal(await tree.readFile("f", "utf8"), "old");
+});
+
+test("a write that fails lets its stream go, even while that is silent", async () => {
+  const [tree, silent] = [await treeWith(), new PassThrough()];
+  await assert.rejects(tree.writeFile(".", silent), { code: "EISDIR" });
+  assert.ok(silent.destroyed);
+});
+
+test("a server that passes on an upload can still answer when that fails", async (t) => {
+  const tree = await treeWith();
+  const server = http.createServer((request, response) => tree.writeFile(".", request).catch(({ code }) => response.end(code)));
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  t.after(() => server.close().closeAllConnections());
+  const request = http.request({ host: "127.0.0.1", port: server.address().port, method: "PUT" });
+  request.flushHeaders();
+  const [answer] = await once(request, "response");
+  assert.equal(await text(answer), "EISDIR");
+  request.destroy();
+});
+
+test("many calls share one signal without a warning", async (t) => {
+  const [tree, { signal }] = [await treeWith(), new AbortController()];
+  const warn = t.mock.method(process, "emitWarning");
+  await Promise.all(Array.from({ length: 100 }, () => tree.stat(".", { signal })));
+  assert.equal(warn.mock.callCount(), 0);
 });
 
 test("a tree goes out as a tar file and comes in as one", async () => {

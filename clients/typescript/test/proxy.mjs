@@ -1,20 +1,29 @@
 // A proxy on the loopback address that can fail each request in a chosen way.
 import { once } from "node:events";
 import http from "node:http";
+import net from "node:net";
 import { atEnd } from "./daemons.mjs";
 
 /** `faults` is a queue: a request takes the first, and is passed on as it is if there is none. `seen` lists the requests. */
 export async function proxy(target) {
   const state = { faults: [], seen: [] };
-  const server = http.createServer().on("request", handle).on("checkContinue", handle);
+  // It has no time limits, which a loaded machine could reach.
+  const server = http.createServer({ keepAliveTimeout: 0, headersTimeout: 0, requestTimeout: 0 }).on("request", handle).on("checkContinue", handle);
   function handle(request, response) {
     state.seen.push({ method: request.method, url: new URL(request.url, target), headers: request.headers });
     (state.faults.shift() ?? pass)(request, response, (onAnswer) => forward(target, request, response, onAnswer));
   }
   await once(server.listen(0, "127.0.0.1"), "listening");
-  const close = () => new Promise((closed) => server.close(closed).closeAllConnections());
-  atEnd(close);
-  return Object.assign(state, { url: `http://127.0.0.1:${server.address().port}`, close });
+  atEnd(() => new Promise((closed) => server.close(closed).closeAllConnections()));
+  return Object.assign(state, { url: `http://127.0.0.1:${server.address().port}` });
+}
+
+/** Gives a URL that refuses connections. Its port is the near end of a connection, so no other test can come to listen there. */
+export async function closedPort() {
+  const socket = net.connect(new URL((await proxy()).url).port, "127.0.0.1").on("error", () => undefined);
+  await once(socket, "connect");
+  atEnd(() => socket.destroy());
+  return `http://127.0.0.1:${socket.localPort}`;
 }
 
 function forward(target, request, response, onAnswer) {
