@@ -102,6 +102,8 @@ func (o GrepOptions) GapBetween(last, next Match) bool {
 type PutOptions struct {
 	Umask uint32  // taken from 0666 for a new file, and from 0777 for new folders
 	Mode  *uint32 // if set, the file's mode, whether it is new or not
+	// NoParents makes a missing folder an error, as it is for open(2).
+	NoParents bool
 }
 
 // Replacement is one piece of text, and what to put in its place.

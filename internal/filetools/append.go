@@ -16,10 +16,10 @@ const (
 )
 
 // Append adds the content of r to the end of the file at name, in one step: it is never cut, and never mixed
-// with another writer's bytes. A missing file is made, as by Put.
-func Append(view *billyfs.FS, name string, r io.Reader, umask uint32, when Condition) (Info, error) {
+// with another writer's bytes. A missing file is made, as by Put, but opts.Mode is not used.
+func Append(view *billyfs.FS, name string, r io.Reader, opts PutOptions, when Condition) (Info, error) {
 	tries := 0
-	info, err := upload(view, name, r, umask, when, func(staged vfscore.Attr, t target) (vfscore.Attr, error) {
+	info, err := upload(view, name, r, opts, when, func(staged vfscore.Attr, t target) (vfscore.Attr, error) {
 		if t.node.Ino == 0 {
 			return t.inodes.Link(staged.Ino, t.dir, t.base)
 		}

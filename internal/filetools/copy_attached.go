@@ -31,7 +31,7 @@ func copyAttached(ctx context.Context, source *billyfs.FS, top vfscore.Attr, vie
 		}
 		return nil
 	}
-	return upload(view, to, &fileReader{ctx: ctx, file: file}, 0, mayReplace, func(staged vfscore.Attr, t target) (vfscore.Attr, error) {
+	return upload(view, to, &fileReader{ctx: ctx, file: file}, PutOptions{}, mayReplace, func(staged vfscore.Attr, t target) (vfscore.Attr, error) {
 		return t.inodes.PublishAs(staged.Ino, t.dir, t.base, &top.Perm)
 	})
 }

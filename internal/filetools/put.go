@@ -13,10 +13,10 @@ import (
 )
 
 // Put gives the file at name the content of r, and the mode of opts, in one step: if r
-// fails, nothing changes. It writes through a symlink and makes missing folders. A file
+// fails, nothing changes. It writes through a symlink and, unless opts forbids that, makes missing folders. A file
 // that exists keeps its inode, and so its hard links. The Info is that of this version.
 func Put(view *billyfs.FS, name string, r io.Reader, opts PutOptions, when Condition) (Info, error) {
-	info, err := upload(view, name, r, opts.Umask, when, func(staged vfscore.Attr, t target) (vfscore.Attr, error) {
+	info, err := upload(view, name, r, opts, when, func(staged vfscore.Attr, t target) (vfscore.Attr, error) {
 		return t.inodes.PublishAs(staged.Ino, t.dir, t.base, opts.Mode)
 	})
 	return info, pathError("put", name, err)
@@ -24,13 +24,18 @@ func Put(view *billyfs.FS, name string, r io.Reader, opts PutOptions, when Condi
 
 // upload reads r into a file that has no name, and lets publish bring that to name. It asks the condition
 // before it reads, and again with the change.
-func upload(view *billyfs.FS, name string, r io.Reader, umask uint32, when Condition, publish func(vfscore.Attr, target) (vfscore.Attr, error)) (Info, error) {
+func upload(view *billyfs.FS, name string, r io.Reader, opts PutOptions, when Condition, publish func(vfscore.Attr, target) (vfscore.Attr, error)) (Info, error) {
 	inodes := view.Inodes()
+	if opts.NoParents {
+		if _, _, err := view.ResolveParent(name, true); err != nil {
+			return Info{}, err
+		}
+	}
 	dir, err := folderForPut(view, name, when)
 	if err != nil {
 		return Info{}, err
 	}
-	staged, err := inodes.CreateUnnamed(dir, vfscore.Spec{Kind: vfscore.KindFile, Perm: 0o666 &^ umask})
+	staged, err := inodes.CreateUnnamed(dir, vfscore.Spec{Kind: vfscore.KindFile, Perm: 0o666 &^ opts.Umask})
 	if err != nil {
 		return Info{}, err
 	}
@@ -43,8 +48,10 @@ func upload(view *billyfs.FS, name string, r io.Reader, umask uint32, when Condi
 	}
 
 	// The tree may have changed during the upload, so look again.
-	if err := makeParents(view, name, umask, when); err != nil {
-		return Info{}, err
+	if !opts.NoParents {
+		if err := makeParents(view, name, opts.Umask, when); err != nil {
+			return Info{}, err
+		}
 	}
 	var result vfscore.Attr
 	err = changeAt(view, name, true, when, func(t target) (err error) {

@@ -1,9 +1,15 @@
 package filetools
 
 import (
+	"cmp"
+	"errors"
+	"io"
+	"io/fs"
 	"strings"
 	"testing"
 
+	"github.com/durafs/durafs/billyfs"
+	"github.com/durafs/durafs/internal/expect"
 	"github.com/durafs/durafs/vfscore"
 )
 
@@ -62,5 +68,26 @@ func TestGrepFindsAFileThatIsReplacedAfterItsListing(t *testing.T) {
 	})
 	if err != nil || found != 1 {
 		t.Errorf("found %d matches: %v", found, err)
+	}
+}
+
+// removing removes a folder as it is read, and is then at its end.
+type removing struct {
+	view   *billyfs.FS
+	folder string
+}
+
+func (r removing) Read([]byte) (int, error) {
+	return 0, cmp.Or(r.view.Remove(r.folder), io.EOF)
+}
+
+func TestAPutWithoutParentsDoesNotBringBackItsFolder(t *testing.T) {
+	view, _ := newView(t)
+	expect.OK(t, Mkdir(view, "d", 0, false))
+	if _, err := Put(view, "d/f", removing{view, "d"}, PutOptions{NoParents: true}, nil); !errors.Is(err, fs.ErrNotExist) {
+		t.Errorf("the put gave %v", err)
+	}
+	if _, err := view.Lstat("d"); !errors.Is(err, fs.ErrNotExist) {
+		t.Errorf("looking for the folder gave %v", err)
 	}
 }

@@ -22,7 +22,8 @@ sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "src"))
 import durafs
 
 WORKSPACE = "bench-python"
-BARE_URL = f"http://durafs/v1/workspaces/{WORKSPACE}/file?path=/small"
+SMALL_FILE = "src/small"  # in a folder, as most files are
+BARE_URL = f"http://durafs/v1/workspaces/{WORKSPACE}/file?path=/{SMALL_FILE}"
 SMALL = bytes(range(256)) * 4
 PIECE = 1 << 20
 
@@ -55,8 +56,8 @@ def small(socket: str, rounds: int) -> dict[str, int]:
     with durafs.connect(socket=socket) as client, httpx.Client(transport=httpx.HTTPTransport(uds=socket)) as bare:
         workspace = client.workspace(WORKSPACE)
         calls: dict[str, Callable[[], object]] = {
-            "write": lambda: (workspace / "small").write_bytes(SMALL),
-            "read": lambda: (workspace / "small").read_bytes(),
+            "write": lambda: (workspace / SMALL_FILE).write_bytes(SMALL),
+            "read": lambda: (workspace / SMALL_FILE).read_bytes(),
             "bare_write": lambda: bare.put(BARE_URL, content=SMALL),
             "bare_read": lambda: bare.get(BARE_URL),
         }
@@ -70,8 +71,8 @@ async def small_async(socket: str, rounds: int) -> dict[str, int]:
     async with durafs.connect_async(socket=socket) as client, httpx.AsyncClient(transport=transport) as bare:
         workspace = client.workspace(WORKSPACE)
         calls: dict[str, Callable[[], Awaitable[object]]] = {
-            "write": lambda: (workspace / "small").write_bytes(SMALL),
-            "read": lambda: (workspace / "small").read_bytes(),
+            "write": lambda: (workspace / SMALL_FILE).write_bytes(SMALL),
+            "read": lambda: (workspace / SMALL_FILE).read_bytes(),
             "bare_write": lambda: bare.put(BARE_URL, content=SMALL),
             "bare_read": lambda: bare.get(BARE_URL),
         }

@@ -15,6 +15,9 @@ if (socketPath === undefined || (mode !== "small" && mode !== "stream") || !Numb
   process.exit(2);
 }
 
+/** It is in a folder, as most files are. */
+const SMALL = "src/small";
+
 const agent = new http.Agent({ keepAlive: true });
 const client = connect({ socket: socketPath });
 const tree = await client.create(`measure-${randomUUID()}`);
@@ -31,7 +34,7 @@ try {
  */
 function bare(method, body) {
   return new Promise((resolve, reject) => {
-    const request = http.request({ socketPath, agent, method, path: `/v1/workspaces/${tree.name}/file?path=small` }, (answer) => {
+    const request = http.request({ socketPath, agent, method, path: `/v1/workspaces/${tree.name}/file?path=${SMALL}` }, (answer) => {
       /** @type {Buffer[]} */
       const chunks = [];
       answer.on("data", (/** @type {Buffer} */ chunk) => chunks.push(chunk));
@@ -42,6 +45,7 @@ function bare(method, body) {
 }
 
 async function small() {
+  await tree.mkdir("src");
   /** @type {Record<string, number[]>} */
   const times = {};
   /** @type {(name: string, work: () => Promise<unknown>) => Promise<unknown>} */
@@ -51,7 +55,7 @@ async function small() {
     (times[name] ??= []).push(Number(process.hrtime.bigint() - start));
     return result;
   };
-  const throughClient = { prefix: "", read: () => tree.readFile("small"), write: (/** @type {Buffer} */ data) => tree.writeFile("small", data) };
+  const throughClient = { prefix: "", read: () => tree.readFile(SMALL), write: (/** @type {Buffer} */ data) => tree.writeFile(SMALL, data) };
   const throughHttp = { prefix: "bare_", read: () => bare("GET"), write: (/** @type {Buffer} */ data) => bare("PUT", data) };
   for (let round = 0; round < count; round++) {
     for (const { prefix, read, write } of round % 2 ? [throughClient, throughHttp] : [throughHttp, throughClient]) {

@@ -2,7 +2,7 @@
 import { type Abortable, toArray } from "./api.js";
 import { badArgument, DurafsError, hasCode, isPassing } from "./errors.js";
 import { chunksOf, collect } from "./exchange.js";
-import { type Context, describe, lookUp, needParent } from "./lookup.js";
+import { type Context, describe, lookUp } from "./lookup.js";
 import { type Body, Upload, withBody } from "./upload.js";
 
 export const UMASK = 0o022;
@@ -22,7 +22,7 @@ export interface WriteOptions extends ChangeOptions {
   flag?: string;
   /** For a file that is new. The umask is 022. */
   mode?: number | string;
-  /** Makes missing folders, which also saves a request. */
+  /** Makes missing folders. */
   parents?: boolean;
   /** Writes only if the file still has this ETag, and fails with ESTALE otherwise. */
   ifMatch?: string;
@@ -88,7 +88,6 @@ export async function write(context: Context, path: string, body: Body, options:
   const exclusive = flag.includes("x");
   const mode = options.mode === undefined ? undefined : parseMode(options.mode) & ~UMASK;
 
-  if (!options.parents) await needParent(context, path);
   const old = exclusive || mode !== undefined ? await lookUp(context, path, !exclusive) : undefined;
   if (exclusive && old) throw exists(path);
   try {
@@ -106,16 +105,17 @@ function exists(path: string): DurafsError {
 interface Sending extends ChangeOptions {
   headers: Record<string, string>;
   newMode?: number;
+  parents?: boolean;
 }
 
-async function put({ api, signal }: Context, path: string, body: Body, { headers, newMode, checkpoint, replicated }: Sending): Promise<void> {
+async function put({ api, signal }: Context, path: string, body: Body, { headers, newMode, parents = false, checkpoint, replicated }: Sending): Promise<void> {
   const mode = newMode === undefined ? undefined : octal(newMode);
-  await api.json("PUT /file", { query: { path, mode, checkpoint, replicated }, headers, body, signal });
+  await api.json("PUT /file", { query: { path, mode, parents, checkpoint, replicated }, headers, body, signal });
 }
 
-async function append({ api, signal }: Context, path: string, body: Body, { headers, newMode, checkpoint, replicated }: Sending): Promise<void> {
+async function append({ api, signal }: Context, path: string, body: Body, { headers, newMode, parents = false, checkpoint, replicated }: Sending): Promise<void> {
   const umask = newMode === undefined ? undefined : octal(~newMode & 0o777);
-  const info = await api.json("POST /append", { query: { path, umask, checkpoint, replicated }, headers, body, signal });
+  const info = await api.json("POST /append", { query: { path, umask, parents, checkpoint, replicated }, headers, body, signal });
   // A umask cannot add the bits that a new file lacks.
   if (newMode !== undefined && parseInt(info.mode, 8) !== newMode) await api.json("POST /chmod", { query: { path, mode: octal(newMode), replicated }, signal });
 }

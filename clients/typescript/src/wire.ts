@@ -319,7 +319,7 @@ export interface paths {
             };
             cookie?: never;
         };
-        /** Rename. */
+        /** Rename, as mv(1) does with `to`, or as rename(2) does with `onto`. */
         post: operations["move"];
     };
     "/v1/workspaces/{ws}/append": {
@@ -1155,6 +1155,8 @@ export interface components {
             code: string;
             /** @description With the codes not_found and no_workspace, what is not there: file, branch, snapshot, checkpoint, run, backend, workspace, deleted_workspace, link, route, or whatever else the route names. */
             missing?: string;
+            /** @description The errno that a file system would give for the failure, by name, such as ELOOP. It is absent where there is none. */
+            errno?: string;
             message: components["schemas"]["Text"];
         };
         Health: {
@@ -2708,6 +2710,8 @@ export interface operations {
                 mode?: string;
                 /** @description Octal. The default is 022. */
                 umask?: string;
+                /** @description With false, a missing folder is an error. The default is true. */
+                parents?: boolean;
             };
             header?: {
                 /** @description Only if the file has one of these ETags, or with * only if it exists. Otherwise 412. */
@@ -2862,7 +2866,10 @@ export interface operations {
                 /** @description Take a checkpoint first, with this cause. */
                 checkpoint?: components["parameters"]["checkpoint"];
                 path: string;
-                to: string;
+                /** @description The new name, or a folder to move into. Give either this or onto. */
+                to?: string;
+                /** @description The new name, whatever has it now. A folder can replace only an empty folder, and nothing else can replace a folder. */
+                onto?: string;
                 no_replace?: boolean;
             };
             header?: {
@@ -2900,6 +2907,8 @@ export interface operations {
                 path: string;
                 /** @description Octal. The default is 022. */
                 umask?: string;
+                /** @description With false, a missing folder is an error. The default is true. */
+                parents?: boolean;
             };
             header?: {
                 /** @description Only if the file has one of these ETags, or with * only if it exists. Otherwise 412. */

@@ -26,6 +26,15 @@ test("a refusal with Retry-After is waited out", async () => {
   assert.deepEqual([seen.length, await direct.readFile("waited", "utf8")], [3, "once"]);
 });
 
+test("a small read or write is one request, also in a folder", async () => {
+  const { tree, seen } = await through([[]]);
+  await direct.mkdir("folder");
+  await tree.writeFile("folder/f", "1");
+  await tree.appendFile("folder/f", "2");
+  assert.equal(await tree.readFile("folder/f", "utf8"), "12");
+  assert.deepEqual(seen.map(({ method }) => method), ["PUT", "POST", "GET"]);
+});
+
 test("the wait has its limits", async () => {
   const forAnHour = refuse(503, { "retry-after": "3600" }, "stopping");
   await assert.rejects((await through([[forAnHour]], { retryFor: undefined })).tree.stat("."), { code: "EAGAIN", status: 503 });

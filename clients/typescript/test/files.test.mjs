@@ -268,3 +268,12 @@ test("a workspace is made, labelled, deleted and brought back", async () => {
   assert.equal(await (await client.undelete("life", { as: "again" })).readFile("f", "utf8"), "x");
   assert.throws(() => client.workspace(""), TypeError);
 });
+
+test("a write makes a missing workspace only if it can succeed", async () => {
+  const tree = client.workspace("by-writing");
+  for (const method of ["writeFile", "appendFile"]) await assert.rejects(tree[method]("d/f", ""), { code: "ENOENT", missing: "workspace" });
+  await assert.rejects(tree.describe(), { missing: "workspace" });
+  await tree.writeFile("./f", "");
+  await assert.rejects(tree.writeFile("d/f", ""), { code: "ENOENT", missing: "file" });
+  assert.deepEqual(await tree.readdir("."), ["f"]);
+});

@@ -160,6 +160,7 @@ paths:
         - {name: path, in: query, required: true, schema: {type: string}}
         - {name: mode, in: query, schema: {type: string}, description: "Octal."}
         - {name: umask, in: query, schema: {type: string}, description: "Octal. The default is 022."}
+        - {name: parents, in: query, schema: {type: boolean}, description: "With false, a missing folder is an error. The default is true."}
       requestBody:
         required: true
         content:
@@ -253,6 +254,7 @@ paths:
         - {$ref: "#/components/parameters/ifUnmodifiedSince"}
         - {name: path, in: query, required: true, schema: {type: string}}
         - {name: umask, in: query, schema: {type: string}, description: "Octal. The default is 022."}
+        - {name: parents, in: query, schema: {type: boolean}, description: "With false, a missing folder is an error. The default is true."}
       requestBody:
         required: true
         content:

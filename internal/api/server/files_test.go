@@ -314,3 +314,22 @@ func TestMovingOntoANameIsRename2(t *testing.T) {
 	f.want(204, "POST /mv?path=file&onto=link", "")
 	expect.Equal(t, "the files", f.text("empty/a")+f.text("link")+f.text("other/b"), "afileb")
 }
+
+func TestAWriteWithoutParentsMakesNoFolder(t *testing.T) {
+	for _, route := range []string{"PUT /file", "POST /append"} {
+		f, write := newFiles(t), route+"?parents=false&path="
+		f.want(200, write+"./top", "top")
+
+		f.want(200, "POST /symlink?path=link&target=d/f", "")
+		for path, errno := range map[string]string{"d/f": "ENOENT", "link": "ENOENT", "top/f": "ENOTDIR"} {
+			expect.Contains(t, path, f.try(write+path, "").Body.String(), `"errno":"`+errno+`"`)
+		}
+		f.want(404, write+"d/f", "", "If-Match", "*")
+		f.want(404, "GET /stat?path=d", "")
+		f.want(400, route+"?path=d/f&parents=perhaps", "")
+
+		f.want(200, route+"?path=d/made&parents=true", "made")
+		f.want(200, write+"d/f", "f")
+		expect.Equal(t, "the files", f.text("top")+f.text("d/made")+f.text("link"), "topmadef")
+	}
+}

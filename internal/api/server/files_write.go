@@ -23,32 +23,6 @@ func (c *call) changeFile(s subject, use func(Hold, filetools.Condition) (fileto
 	return c.answer(info, err)
 }
 
-// wholeBody refuses a body that says that it is only a part.
-func (c *call) wholeBody() {
-	if c.r.Header.Values("Content-Range") != nil {
-		c.reject("Content-Range is not taken, so nothing was changed: send the whole file, or add to its end with …/append")
-	}
-}
-
-func servePut(c *call) error {
-	path, opts := c.required("path"), filetools.PutOptions{Umask: c.umask()}
-	if c.query.Has("mode") {
-		opts.Mode = new(c.octal("mode", ""))
-	}
-	c.wholeBody()
-	return c.changeFile(subject{path: path, follow: true, create: true}, func(h Hold, when filetools.Condition) (filetools.Info, error) {
-		return filetools.Put(h.View, path, c.r.Body, opts, when)
-	})
-}
-
-func serveAppend(c *call) error {
-	path, umask := c.required("path"), c.umask()
-	c.wholeBody()
-	return c.changeFile(subject{path: path, follow: true, create: true}, func(h Hold, when filetools.Condition) (filetools.Info, error) {
-		return filetools.Append(h.View, path, c.r.Body, umask, when)
-	})
-}
-
 func serveEdit(c *call) error {
 	path := c.required("path")
 	type replacement struct {

@@ -168,7 +168,7 @@ func walkThrough() [][3]string {
 		{"POST " + ws + "/snapshot", "name=s"}, {"POST " + ws + "/fork", "name=b"},
 		{"PUT " + ws + "/file", "path=f%FF&mode=600&umask=022", "some text"}, {"GET " + ws + "/file", "path=f%FF&offset=1&length=2"},
 		{"POST " + ws + "/edit", "path=f%FF", `{"old_text": "some", "new_text": "more"}`},
-		{"POST " + ws + "/append", "path=log&umask=022", "line"}, {"POST " + ws + "/copy", "path=log&to=copy&from=demo&no_replace=true"},
+		{"POST " + ws + "/append", "path=log&umask=022&parents=false", "line"}, {"POST " + ws + "/copy", "path=log&to=copy&from=demo&no_replace=true"},
 		{"POST " + ws + "/chmod", "path=log&mode=600"}, {"POST " + ws + "/times", "path=log&mtime=2026-01-05T10:00:00Z"},
 		{"POST " + ws + "/symlink", "path=soft&target=log"}, {"POST " + ws + "/link", "path=log&to=hard"},
 		{"POST " + ws + "/shares", "path=log&expires_in=1h"}, {"GET " + ws + "/shares"}, {followLink, "list=true"}, {"DELETE " + ws + "/shares/{id}"},

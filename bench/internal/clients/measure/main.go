@@ -22,7 +22,10 @@ import (
 	"github.com/durafs/durafs/client"
 )
 
-const workspace = "bench-go"
+const (
+	workspace = "bench-go"
+	smallFile = "src/small" // in a folder, as most files are
+)
 
 func main() {
 	if len(os.Args) != 4 {
@@ -56,9 +59,9 @@ func small(files *client.FS, socket string, rounds int) (map[string]time.Duratio
 	dial := func(context.Context, string, string) (net.Conn, error) { return net.Dial("unix", socket) }
 	plain := &http.Client{Transport: &http.Transport{DialContext: dial}}
 	calls := map[string]func() ([]byte, error){
-		"write_ns":      func() ([]byte, error) { return nil, files.WriteFile("small", content, 0o644) },
+		"write_ns":      func() ([]byte, error) { return nil, files.WriteFile(smallFile, content, 0o644) },
 		"bare_write_ns": func() ([]byte, error) { return bare(plain, http.MethodPut, bytes.NewReader(content)) },
-		"read_ns":       func() ([]byte, error) { return files.ReadFile("small") },
+		"read_ns":       func() ([]byte, error) { return files.ReadFile(smallFile) },
 		"bare_read_ns":  func() ([]byte, error) { return bare(plain, http.MethodGet, nil) },
 	}
 	// Each side goes first in every other round, so that neither always follows a write.
@@ -86,7 +89,7 @@ func small(files *client.FS, socket string, rounds int) (map[string]time.Duratio
 }
 
 func bare(through *http.Client, method string, body io.Reader) ([]byte, error) {
-	request, err := http.NewRequest(method, "http://durafs/v1/workspaces/"+workspace+"/file?path=/small", body)
+	request, err := http.NewRequest(method, "http://durafs/v1/workspaces/"+workspace+"/file?path=/"+smallFile, body)
 	if err != nil {
 		return nil, err
 	}

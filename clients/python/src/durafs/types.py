@@ -106,6 +106,29 @@ class Backend:
 
 
 @dataclass
+class Difference:
+    path: str
+    status: Literal["added", "changed", "removed", "renamed"]
+    type: Literal["file", "dir", "symlink", "fifo", "socket", "char-device", "block-device"]
+    modified: bool | None = None
+    old_path: str | None = None
+
+
+@dataclass
+class Changes:
+    """What differed on the branch from the run's start to its end, whoever wrote it. It is set
+    when a run that has a checkpoint ends.
+    """
+
+    count: int
+    """It leaves out the folders that came or went with what they hold."""
+
+    paths: list[Difference]
+    too_many: bool | None = None
+    """Thousands of paths differed, so that they were neither counted nor listed."""
+
+
+@dataclass
 class Run:
     atomic: bool
     backend: str
@@ -119,6 +142,13 @@ class Run:
     tree: str
     branch: str | None = None
     """Has the changes of an atomic run that were not merged."""
+
+    changes: Changes | None = None
+    """What differed on the branch from the run's start to its end, whoever wrote it. It is set
+    when a run that has a checkpoint ends.
+    """
+    checkpoint: str | None = None
+    """Has the branch as the run found it, until that expires. A run that cannot write has none."""
 
     conflicts: list[str] | None = None
     ended: datetime.datetime | None = None
@@ -183,15 +213,6 @@ class DeletedWorkspace:
     in_bucket: bool | None = None
     project: bool | None = None
     """It was a folder's, for durafs run. No token sees one."""
-
-
-@dataclass
-class Difference:
-    path: str
-    status: Literal["added", "changed", "removed", "renamed"]
-    type: Literal["file", "dir", "symlink", "fifo", "socket", "char-device", "block-device"]
-    modified: bool | None = None
-    old_path: str | None = None
 
 
 @dataclass
