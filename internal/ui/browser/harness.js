@@ -1,4 +1,7 @@
 // What the tests share, beside user.js.
+//
+// A page shows before its scripts have run, and its live parts are replaced at any time. So go to another page only with
+// go, follow, confirm or noticeAfter, and wait for a text where several changes lead to it.
 
 import assert from "node:assert/strict";
 import { join } from "node:path";
@@ -30,6 +33,25 @@ export function scenario(name, body) {
 }
 
 /**
+ * Follows a link by keyboard, and waits for its page.
+ * @param {import("playwright-core").Locator} link
+ */
+export async function follow(link) {
+  await link.waitFor();
+  await pageAfter(link.page(), () => link.press("Enter"));
+}
+
+/**
+ * Waits until the page that an action leads to has run its scripts.
+ * @param {import("playwright-core").Page} page
+ * @param {() => Promise<unknown>} act
+ */
+export async function pageAfter(page, act) {
+  await page.waitForLoadState(); // or else this page's own event could pass for the next one's
+  await Promise.all([page.waitForEvent("load"), act()]);
+}
+
+/**
  * Presses a button that asks first, agrees, and returns the notice that follows.
  * @param {import("playwright-core").Page} page
  * @param {string | RegExp} name
@@ -45,9 +67,19 @@ export async function confirm(page, name) {
  * @param {() => Promise<unknown>} act
  */
 export async function noticeAfter(page, act) {
-  await Promise.all([page.waitForEvent("load"), act()]);
+  await pageAfter(page, act);
   return page.locator("#notice").innerText();
 }
+
+/** Runs in a page, until axe has seen it whole: it would find fault with the elements of a part that is replaced meanwhile. */
+const violationsAtRest = `(async () => {
+  for (;;) {
+    let replaced = false;
+    addEventListener("filled", () => (replaced = true), { once: true });
+    const { violations } = await axe.run({ resultTypes: ["violations"], preload: false });
+    if (!replaced) return violations;
+  }
+})()`;
 
 /**
  * Checks the page with axe, wide and light, and then at a phone's width and dark, where nothing may stick out.
@@ -64,8 +96,8 @@ export async function accessible(page, name) {
     await page.setViewportSize(size);
     const shots = process.env.DURAFS_TEST_SHOTS;
     if (shots) await page.screenshot({ path: join(shots, `${name}-${colorScheme}.png`), fullPage: true });
-    /** @type {import("axe-core").AxeResults} */
-    const { violations } = await page.evaluate("axe.run({resultTypes: ['violations'], preload: false})");
+    /** @type {import("axe-core").Result[]} */
+    const violations = await page.evaluate(violationsAtRest);
     const found = violations.flatMap((v) => v.nodes.map((node) => `${v.id} at ${node.target.join(" ")}: ${node.failureSummary}`));
     assert.deepEqual(found, [], `${name}, ${colorScheme}`);
     assert.equal(await page.evaluate("document.documentElement.scrollWidth"), size.width, `the width of ${name}`);

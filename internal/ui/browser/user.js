@@ -124,9 +124,10 @@ export class User {
 }
 
 /**
- * Waits until no part of a page that is in view is still loading.
+ * Waits until a page's scripts have run, and no part of it that is in view is still loading.
  * @param {import("playwright-core").Page} page
  */
 export async function loaded(page) {
+  await page.waitForLoadState();
   await page.locator("main [data-load]:not([data-when]) > [data-loading]").first().waitFor({ state: "detached" });
 }

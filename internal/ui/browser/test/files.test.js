@@ -3,18 +3,13 @@ import { execFileSync } from "node:child_process";
 import { symlinkSync, truncateSync, writeFileSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
-import { accessible, confirm, noticeAfter, scenario } from "../harness.js";
+import { accessible, confirm, follow, noticeAfter, pageAfter, scenario } from "../harness.js";
 import { loaded } from "../user.js";
 
 const main = (page) => page.getByRole("main");
 const link = (page, name) => main(page).getByRole("link", { name, exact: true });
 const names = (page) => page.locator(".entries a").allTextContents();
 const linkedLine = (page) => page.locator("tr:is(:target, .linked)");
-
-/** Follows a link by keyboard, and waits for its page. */
-async function follow(page, name) {
-  await Promise.all([page.waitForEvent("load"), (typeof name === "string" ? link(page, name) : name).press("Enter")]);
-}
 
 async function downloaded(page, name) {
   const [download] = await Promise.all([page.waitForEvent("download"), link(page, name).press("Enter")]);
@@ -41,18 +36,18 @@ scenario("files are browsed and searched, now and in the past", async (user, ope
   await accessible(page, "folder");
 
   await page.getByRole("searchbox").fill("PRICE");
-  await page.keyboard.press("Enter");
+  await pageAfter(page, () => page.keyboard.press("Enter"));
   await page.getByText("5 lines in 3 files").waitFor();
   assert.deepEqual([...new Set(await page.locator("mark").allInnerTexts())], ["price"]);
   await accessible(page, "search");
-  await follow(page, page.getByRole("link", { name: /^Line 5:/ }));
+  await follow(page.getByRole("link", { name: /^Line 5:/ }));
   assert.match(await linkedLine(page).innerText(), /^5\s+return cart/);
   assert.equal(await page.locator("#L4 .k").first().innerText(), "export");
   user.write("shop", { "src/cart.ts": cart.replace("subtotal", "goods").replace("quantity", "count") });
   await linkedLine(page).getByText("count").waitFor();
 
   await page.locator("#point-menu summary").click();
-  await follow(page, page.getByRole("link", { name: /^v1/ }));
+  await follow(page.getByRole("link", { name: /^v1/ }));
   assert.match(await main(page).innerText(), /This is the past.*function subtotal/s);
   await page.locator("#point-menu summary").press("Enter");
   await page.locator("#point-list [aria-current]").waitFor();
@@ -66,7 +61,7 @@ scenario("files are browsed and searched, now and in the past", async (user, ope
 
   assert.equal((await go("w/shop@v1/files?path=/new.txt")).status(), 404);
   assert.match(await main(page).innerText(), /not there at this point/);
-  await follow(page, "Back to now");
+  await follow(link(page, "Back to now"));
   assert.match(await page.locator("#L1").innerText(), /new/);
   await go("w/shop@v1/files");
   await confirm(page, "Restore");
@@ -110,7 +105,7 @@ scenario("every kind of file is shown safely, under any name", async (user, open
     await go(`w/demo/files?path=${name}`);
     assert.match(await page.locator("#browse").innerText(), want);
   }
-  await follow(page, "wide.txt");
+  await follow(link(page, "wide.txt"));
   assert.match(await page.locator("#browse").innerText(), /UTF-16.*\n1\s+hé\s*$/s);
   await go("w/demo/files?path=dot.png");
   assert.equal(await page.getByAltText("dot.png").evaluate((img) => img.naturalWidth), 1);
@@ -125,13 +120,13 @@ scenario("every kind of file is shown safely, under any name", async (user, open
 
   await go("w/demo/files");
   assert.match((await downloaded(page, "Download zip")).bytes.toString("latin1"), /^PK.*long\.txt.*wide\.txt/s);
-  await follow(page, String.raw`"bad\xff"`);
+  await follow(link(page, String.raw`"bad\xff"`));
   assert.deepEqual(await downloaded(page, "Download"), { name: "bad_", bytes: Buffer.from("stray\n") });
   await page.goBack();
-  await follow(page, JSON.stringify(odd));
+  await follow(link(page, JSON.stringify(odd)));
   await page.getByRole("searchbox").fill("needle");
-  await page.keyboard.press("Enter");
-  await follow(page, page.getByRole("link", { name: "Line 1: needle" }));
+  await pageAfter(page, () => page.keyboard.press("Enter"));
+  await follow(page.getByRole("link", { name: "Line 1: needle" }));
   assert.match(await linkedLine(page).innerText(), /needle/);
 });
 
@@ -141,10 +136,10 @@ scenario("a large folder comes in pages, and a large search is cut", async (user
   const { page, go } = await open();
   await go("w/demo/files");
   const first = await names(page);
-  await follow(page, "Next page");
+  await follow(link(page, "Next page"));
   assert.equal(new Set([...first, ...(await names(page))]).size, 200);
-  await follow(page, "Sort by name");
-  await follow(page, "Next page");
+  await follow(link(page, "Sort by name"));
+  await follow(link(page, "Next page"));
   assert.deepEqual(await names(page), all.slice(100, 200));
   await go("w/demo/search?names=true&q=f");
   await page.getByText("These are only the first 300").waitFor();
@@ -187,7 +182,7 @@ scenario("an upload asks before it replaces, can be undone, and loses nothing", 
   assert.match(await noticeAfter(page, () => drag("drop")), /Uploaded dropped.txt/);
   assert.equal(cat("dropped.txt"), "dropped");
   await page.locator("#point-menu summary").click();
-  await follow(page, page.getByRole("link", { name: "before upload dropped.txt" }));
+  await follow(page.getByRole("link", { name: "before upload dropped.txt" }));
   assert.match(await confirm(page, "Restore"), /Restored: 1 path/);
   assert.deepEqual(await names(page), ["folder", "a.txt", "c.txt"]);
 
@@ -211,7 +206,7 @@ scenario("a share link is shown once and revoked, and tokens keep to their right
   const [reader, inFolder, onBranch] = [token("--read-only"), token("--folder", "docs"), token("--branch", "fix")];
   const { page, go } = await open({ context: { permissions: ["clipboard-read", "clipboard-write"] } });
   await go("w/demo/files?path=docs/a.txt");
-  await follow(page, "Share");
+  await follow(link(page, "Share"));
   const make = () => noticeAfter(page, () => page.getByRole("button", { name: "Make a link" }).click());
   assert.match(await make(), /No link was made.*serve --listen/s);
   await page.getByText("Nothing is shared").waitFor();
@@ -249,7 +244,7 @@ scenario("a share link is shown once and revoked, and tokens keep to their right
 
   const branch = await as(onBranch);
   await branch.page.locator("#point-menu summary").click();
-  await follow(branch.page, branch.page.getByRole("link", { name: /^own/ }));
+  await follow(branch.page.getByRole("link", { name: /^own/ }));
   assert.deepEqual(await names(branch.page), ["docs", "secret.txt"]);
 });
 
@@ -263,6 +258,6 @@ scenario("a project's main takes no uploads, and a project has no links", async 
   assert.equal(await main(page).getByRole("button").count(), 0);
   await go(`w/${name}:idle/files`);
   await page.getByRole("button", { name: "Upload" }).waitFor();
-  await follow(page, "Share");
+  await follow(link(page, "Share"));
   assert.match(await main(page).innerText(), /cannot have share links.*durafs import/s);
 });

@@ -36,8 +36,8 @@ scenario("health shows mirrors and their conflicts, and where the space goes", a
   user.run(["mirror", "demo", copy, "--via", "dir", "--interval", "0"]);
   user.write("demo", { "src/cart.ts": "two\n" });
   await page.locator("#mirrors").getByText("running").waitFor();
-  assert.match(await page.locator("#mounts").innerText(), /fix · NFS · read-only/);
-  assert.match(await page.locator("#quota").innerText(), /% used.*of 16 MiB/s);
+  await page.locator("#mounts", { hasText: "fix · NFS · read-only" }).waitFor();
+  await page.locator("#quota", { hasText: /% used.*of 16 MiB/s }).waitFor();
   assert.deepEqual(costly, []);
 
   // A mirror that starts with another version of a file has a conflict at once.

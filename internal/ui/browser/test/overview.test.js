@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { makeShop } from "../demo.js";
-import { accessible, scenario } from "../harness.js";
+import { accessible, follow, pageAfter, scenario } from "../harness.js";
 
 scenario("the overview says how each branch stands, and follows changes", async (user, open) => {
   makeShop(user);
@@ -8,7 +8,7 @@ scenario("the overview says how each branch stands, and follows changes", async 
   await page.getByRole("link", { name: "running coupons" }).waitFor();
   await accessible(page, "home");
 
-  await page.getByRole("link", { name: "shop", exact: true }).click();
+  await follow(page.getByRole("link", { name: "shop", exact: true }));
   const row = (branch) => page.locator(`#branch-${branch}`);
   assert.match(await row("rounding-a").innerText(), /exit 0.*3 files.*\+12.*−6.*applies cleanly/s);
   assert.match(await row("rounding-b").innerText(), /1 conflict/);
@@ -24,7 +24,7 @@ scenario("the overview says how each branch stands, and follows changes", async 
   await row("late").getByText("+2").waitFor();
   assert.match(await page.locator(":focus").innerText(), /Review\s*rounding-a/);
 
-  await page.keyboard.press("Enter");
+  await pageAfter(page, () => page.keyboard.press("Enter"));
   await page.getByRole("heading", { name: "rounding-a into main" }).waitFor();
   await page.goBack();
   await row("late").waitFor();
@@ -35,7 +35,7 @@ scenario("empty and missing things say what to do next", async (user, open) => {
   assert.match(await page.getByRole("main").innerText(), /no workspaces yet.*durafs run/s);
   await accessible(page, "home-empty");
   user.write("demo", { "a.txt": "a" });
-  await page.getByRole("link", { name: "demo", exact: true }).click();
+  await follow(page.getByRole("link", { name: "demo", exact: true }));
   await page.getByText("durafs fork demo").waitFor();
 
   assert.equal((await go("w/demo:nothing/review")).status(), 404);

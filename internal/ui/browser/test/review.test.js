@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { makeShop } from "../demo.js";
-import { accessible, confirm, noticeAfter, scenario } from "../harness.js";
+import { accessible, confirm, follow, noticeAfter, scenario } from "../harness.js";
 import { loaded } from "../user.js";
 
 const cat = (user, ws, path) => user.run(["fs", "cat", ws, path]);
@@ -27,7 +27,7 @@ scenario("a review shows the changes, and applies the chosen ones", async (user,
   assert.match(await page.locator(":focus").innerText(), /catalog\.ts/);
 
   await page.getByLabel("Choose all in src").check();
-  await page.getByRole("link", { name: "Side by side" }).click();
+  await follow(page.getByRole("link", { name: "Side by side" }));
   await page.getByRole("button", { name: "Apply 2 chosen" }).waitFor();
   assert.equal(await page.locator("tr:has(.text.removed):has(.text.added)").first().isVisible(), true);
   await accessible(page, "review-split");
@@ -40,8 +40,8 @@ scenario("a review shows the changes, and applies the chosen ones", async (user,
   assert.match(await noticeAfter(page, () => page.getByRole("button", { name: "Redo" }).click()), /Redone/);
   assert.match(cat(user, "shop", "src/cart.ts"), /centsOf/);
 
-  await page.getByRole("link", { name: "Compare" }).click();
-  await page.getByRole("main").getByRole("link", { name: "rounding-b" }).click();
+  await follow(page.getByRole("link", { name: "Compare" }));
+  await follow(page.getByRole("main").getByRole("link", { name: "rounding-b" }));
   await page.getByText("Only rounding-b changed").click();
   assert.match(await page.locator("#group-2").innerText(), /README\.md/);
   assert.match(await page.locator(".diffs").innerText(), /toFixed/);
@@ -107,7 +107,7 @@ scenario("pictures are shown, and huge or binary files are summed up", async (us
 
   const [download] = await Promise.all([page.waitForEvent("download"), change("huge.txt").getByText("Download its patch").click()]);
   assert.match(readFileSync(await download.path(), "utf8"), /\+line 199999\n$/);
-  await change("long.txt").getByText("Show it").click();
+  await follow(change("long.txt").getByText("Show it"));
   await page.getByText("line 699").waitFor();
 });
 
@@ -132,7 +132,7 @@ scenario("a run on the user's own folder is applied to that folder", async (user
   user.folder({ "notes.txt": "mine\n" }, user.cwd);
   const { page } = await open();
   await page.locator("#branch-other").getByText("1 conflict").waitFor();
-  await page.getByRole("link", { name: "Review typo" }).click();
+  await follow(page.getByRole("link", { name: "Review typo" }));
   assert.match(await confirm(page, "Apply all"), /Applied 1 file/);
   assert.equal(greeting(), "Hello\n");
   assert.match(await confirm(page, "Undo"), /Undone/);

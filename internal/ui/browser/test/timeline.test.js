@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { accessible, confirm, noticeAfter, scenario } from "../harness.js";
+import { accessible, confirm, follow, noticeAfter, scenario } from "../harness.js";
 import { loaded } from "../user.js";
 
 const shell = (user, ws, source) => user.run(["exec", ws, "-n", "--backend", "shell", "--", source]);
@@ -56,7 +56,7 @@ scenario("the timeline has steps, runs and snapshots in order, and goes back to 
   await confirm(page, "Restore Snapshot tests-pass");
   assert.equal(cat("src/cart.ts"), "two\n");
 
-  await page.getByRole("link", { name: "Diff from Run 3" }).click();
+  await follow(page.getByRole("link", { name: "Diff from Run 3" }));
   assert.deepEqual(await page.locator(".diff .text").allInnerTexts(), ["two", "three"]);
 });
 
@@ -69,7 +69,7 @@ scenario("a long timeline has pages, and a branch has none of its namesake's run
   const { page, go, base } = await open();
   for (let i = 1; i <= 52; i++) await page.request.post(`${base}w/demo:fix/timeline/snapshot`, { form: { name: `s${i}` }, maxRedirects: 0 });
   await go("w/demo:fix/timeline");
-  await page.getByRole("link", { name: "Older" }).click();
+  await follow(page.getByRole("link", { name: "Older" }));
   await page.getByRole("link", { name: "Newest" }).waitFor();
   assert.deepEqual(await titles(page), ["Snapshot s2", "Snapshot s1", "Forked from main"]);
   await page.goBack();
@@ -82,7 +82,7 @@ scenario("a project's main offers only what works on its folder", async (user, o
   const greeting = () => readFileSync(join(user.cwd, "greeting.txt"), "utf8");
   user.run(["run", "--as", "typo", "--", "sed", "-i", "s/Helo/Hello/", "greeting.txt"]);
   const { page } = await open();
-  await page.getByRole("link", { name: "sed -i" }).click();
+  await follow(page.getByRole("link", { name: "sed -i" }));
   await page.getByText("goes to its own terminal").waitFor();
   await page.locator("#run-changes").getByRole("link", { name: "greeting.txt" }).waitFor();
 
