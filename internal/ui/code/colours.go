@@ -2,11 +2,13 @@ package code
 
 import (
 	"path"
+	"runtime"
 	"strings"
 	"time"
 
 	"github.com/alecthomas/chroma/v2"
 	"github.com/alecthomas/chroma/v2/lexers"
+	"golang.org/x/sys/unix"
 
 	"github.com/durafs/durafs/internal/rawtext"
 )
@@ -15,6 +17,7 @@ const (
 	// maxLine is how many bytes of a line are shown.
 	maxLine = 2000
 	// colouringTime bounds the work on one file, since some texts make a lexer backtrack. The rest is then plain.
+	// It is CPU time, so that a page looks the same however busy the agents keep the machine.
 	colouringTime = 500 * time.Millisecond
 
 	classCut = "cut"
@@ -25,17 +28,17 @@ const (
 // Painter colours the text of one file.
 type Painter struct {
 	lexer chroma.Lexer // nil for plain text
-	until time.Time
+	spent time.Duration
 }
 
 // NewPainter chooses the language by the file's name.
-func NewPainter(file string) Painter {
-	return Painter{lexer: lexers.Match(path.Base(file)), until: time.Now().Add(colouringTime)}
+func NewPainter(file string) *Painter {
+	return &Painter{lexer: lexers.Match(path.Base(file))}
 }
 
 // Lines returns the spans of lines that follow each other, and have no newline. Whatever would be invisible
 // or reorder the text is spelled out, and a very long line is cut.
-func (p Painter) Lines(lines []string) [][]Span {
+func (p *Painter) Lines(lines []string) [][]Span {
 	shown, ends := make([]string, len(lines)), make([][]Span, len(lines))
 	for i, line := range lines {
 		if len(line) > maxLine {
@@ -56,13 +59,16 @@ func (p Painter) Lines(lines []string) [][]Span {
 }
 
 // paint may stop early.
-func (p Painter) paint(lines []string) [][]Span {
+func (p *Painter) paint(lines []string) [][]Span {
 	painted := make([][]Span, len(lines))
 	if p.lexer == nil {
 		return painted
 	}
 	next, err := p.lexer.Tokenise(nil, strings.Join(lines, "\n")+"\n")
-	for at := 0; err == nil && time.Now().Before(p.until); {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	began := threadTime() - p.spent
+	for at := 0; err == nil && p.spent < colouringTime; p.spent = threadTime() - began {
 		token := next()
 		if token == chroma.EOF {
 			break
@@ -77,6 +83,13 @@ func (p Painter) paint(lines []string) [][]Span {
 		}
 	}
 	return painted
+}
+
+// threadTime is the CPU time that this thread has had.
+func threadTime() time.Duration {
+	var t unix.Timespec
+	_ = unix.ClockGettime(unix.CLOCK_THREAD_CPUTIME_ID, &t) // Linux and macOS both have this clock
+	return time.Duration(t.Nano())
 }
 
 // appendSpan joins a span with the last one, if they look alike.

@@ -51,7 +51,7 @@ func Hunks(file, patch string) (hunks []Hunk, err error) {
 }
 
 // paintedLines colours each side as a text of its own.
-func paintedLines(painter Painter, fragment *gitdiff.TextFragment) (lines []*Line) {
+func paintedLines(painter *Painter, fragment *gitdiff.TextFragment) (lines []*Line) {
 	var before, after []string
 	for _, l := range fragment.Lines {
 		text := strings.TrimSuffix(l.Line, "\n")

@@ -3,7 +3,11 @@ package code
 import (
 	"fmt"
 	"strings"
+	"sync"
 	"testing"
+	"time"
+
+	"github.com/alecthomas/chroma/v2"
 
 	"github.com/durafs/durafs/internal/expect"
 )
@@ -51,6 +55,24 @@ func TestColoursKeepTheText(t *testing.T) {
 	}
 	expect.Equal(t, "a comment's second line", painted[1][0], Span{Text: "lines */", Class: "c"})
 	expect.Equal(t, "a keyword", painted[1][2], Span{Text: "func", Class: "k"})
+}
+
+// heldUp is a lexer on a machine that is busy with other work.
+type heldUp struct{ chroma.Lexer }
+
+func (l heldUp) Tokenise(opts *chroma.TokeniseOptions, text string) (chroma.Iterator, error) {
+	next, err := l.Lexer.Tokenise(opts, text)
+	wait := sync.OnceFunc(func() { time.Sleep(colouringTime) })
+	return func() chroma.Token {
+		wait()
+		return next()
+	}, err
+}
+
+func TestWaitingCostsNoColours(t *testing.T) {
+	p := NewPainter("a.go")
+	p.lexer = heldUp{p.lexer}
+	expect.Equal(t, "the second line", p.Lines([]string{"// one", "func"})[1][0], Span{Text: "func", Class: "k"})
 }
 
 func TestAVeryLongLineIsCut(t *testing.T) {
