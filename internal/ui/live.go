@@ -22,7 +22,7 @@ func serveLive(v *visit) error {
 		fmt.Fprintf(v.w, "data: %s\n\n", news)
 		return http.NewResponseController(v.w).Flush()
 	}
-	watch := client.Watch{Follow: true}
+	watch := client.Watch{Follow: true, Lost: func() { _ = send("offline") }}
 	if name := v.param("workspace"); name != "" {
 		watch.Workspaces = []string{name}
 	}

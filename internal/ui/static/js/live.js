@@ -43,6 +43,7 @@ function hear({ data }) {
     show("live", "Live");
     void catchUp();
   } else if (data === "offline") {
+    stale = false; // a refresh would start a daemon, and so undo a stop
     show("lost", "The daemon is away: reload to try it");
   } else {
     events?.close();

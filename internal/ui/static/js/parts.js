@@ -31,7 +31,7 @@ async function fetchDocument(url, headers) {
   const answer = await fetch(url, { headers });
   const page = new DOMParser().parseFromString(await answer.text(), "text/html");
   // A click would be lost if what it began on were replaced before it ended.
-  while (document.querySelector("a:active, button:active, summary:active, label:active")) await new Promise(requestAnimationFrame);
+  while (document.querySelector("a:active, button:active, summary:active, label:active, input:active")) await new Promise(requestAnimationFrame);
   return { ok: answer.ok, page };
 }
 
