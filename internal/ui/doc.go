@@ -13,7 +13,8 @@
 //   - home.go lists the workspaces, and overview.go the branches of one, which graph.go draws.
 //   - review.go and compare.go show changes (changes.go, filetree.go), and apply.go acts on them.
 //   - files.go shows a path at any point in history (files_*.go), beside search.go, upload.go and share.go.
-//   - timeline*.go list a branch's past and go back to it, run*.go show one run, and health*.go a workspace's state and space.
+//   - timeline*.go list a branch's past, and undo.go and restore.go go back to it.
+//   - run*.go show one run, and health*.go a workspace's state and space.
 //
 // Names, contents and output are an agent's untrusted text. They reach a page only through html/template's
 // escaping, so nothing here makes a template.HTML, and no script makes markup from text.

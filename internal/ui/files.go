@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/durafs/durafs/internal/api"
+	"github.com/durafs/durafs/internal/api/admin"
 )
 
 // maxCrumbs is how many names of a path are links, from its end.
@@ -19,7 +20,6 @@ func filesRoutes() []route {
 		{"GET /w/{ws}/files/download", serveDownload},
 		{"GET /w/{ws}/files/picture", serveStoredPicture},
 		{"GET /w/{ws}/files/points", servePointMenu},
-		{"POST /w/{ws}/files/restore", serveRestoreShown},
 	}
 }
 
@@ -50,7 +50,12 @@ type filesPage struct {
 	LeadsTo string
 	// Project says that the branch follows a folder of the host, and so takes no changes.
 	Project bool
+	// Bucket is the source of the attachment that a folder is in, if any.
+	Bucket string
 }
+
+// Writable says whether the page's path can be changed now.
+func (p filesPage) Writable() bool { return p.Now == "" && !p.Project && p.Bucket == "" }
 
 // Name is the last of the path.
 func (p filesPage) Name() string { return path.Base(p.Path) }
@@ -101,6 +106,7 @@ func serveFiles(v *visit) (err error) {
 	case err != nil:
 	case page.Node.Type == api.TypeDir:
 		page.Folder, err = v.listFolder(page.Node)
+		page.Bucket = v.bucketOf(page.Path)
 	case page.Node.Type == api.TypeFile:
 		err = v.showFile(&page)
 	case page.Node.Type == api.TypeSymlink:
@@ -111,6 +117,16 @@ func serveFiles(v *visit) (err error) {
 	}
 	page.Project = branchOf(v.ref) == api.MainBranch && v.hostFolder() != ""
 	return v.page("files", "files", titleOf(page.Path), page)
+}
+
+func (v *visit) bucketOf(folder string) string {
+	attachments, _ := admin.In(v.tree).Attachments(v.ctx) // it is the daemon that refuses an upload there
+	for _, a := range attachments {
+		if strings.HasPrefix(folder+"/", string(a.Path)+"/") {
+			return a.Source
+		}
+	}
+	return ""
 }
 
 func isAbsent(err error) bool {

@@ -56,24 +56,3 @@ func servePointMenu(v *visit) error {
 	}
 	return v.part("files-points", menu)
 }
-
-// serveRestoreShown gives the branch a path as the route's point has it.
-func serveRestoreShown(v *visit) error {
-	if v.ref.Tree.Snapshot == "" {
-		return api.Errorf(api.CodeInvalid, "%s is no point in history: choose one to restore from", v.ref)
-	}
-	if err := v.confirmed(); err != nil {
-		return err
-	}
-	file, branch := v.askedPath(), onBranch(v.ref, branchOf(v.ref))
-	// A bare name would mean the branch's own snapshot of that name, which may not be the one that is shown.
-	restored, err := v.on(branch).RestorePaths(v.ctx, api.Selector(v.ref.Tree), []string{file})
-	if err != nil {
-		return err
-	}
-	n := notice{Tone: "good", Text: "Restored: " + plural(restored.Paths, "path") + " of " + treeName(branch) + " changed.", Then: v.undoButton(branch, restored.Kept)}
-	if restored.Paths == 0 {
-		n.Text = "There was nothing to restore: " + treeName(branch) + " has the same."
-	}
-	return v.done(v.link(branch, "files", "path", file), n)
-}

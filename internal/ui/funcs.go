@@ -45,6 +45,22 @@ func (s *Server) funcs() template.FuncMap {
 // shownPath is a path of a tree as a page has it, without the first slash.
 func shownPath(path string) string { return rawtext.Name(strings.TrimPrefix(path, "/")) }
 
+// someNames names the first few of some paths, for a notice or a question.
+func someNames(paths []string) string {
+	const most = 3
+	var names []string
+	for _, path := range paths[:min(len(paths), most)] {
+		if path == "/" {
+			path = "all files"
+		}
+		names = append(names, shownPath(path))
+	}
+	if more := len(paths) - len(names); more > 0 {
+		names = append(names, plural(more, "other file"))
+	}
+	return english.WordSeries(names, "and")
+}
+
 // shownText is rawtext.Line for several lines.
 func shownText(text string) string {
 	var lines []string

@@ -1,6 +1,7 @@
 package ui
 
 import (
+	"cmp"
 	"net/http"
 	"slices"
 	"strings"
@@ -45,8 +46,7 @@ type chip struct {
 func serveHome(v *visit) error {
 	if only := v.who.Workspaces; v.rights().Confined && len(only) == 1 { // such a token cannot list workspaces
 		if ref, err := api.ParseRef(only[0]); err == nil {
-			http.Redirect(v.w, v.r, v.link(onBranch(ref, v.who.Branch), "files"), http.StatusSeeOther)
-			return nil
+			return v.toOwnFiles(ref)
 		}
 	}
 	all, err := v.daemon.List(v.ctx)
@@ -72,6 +72,12 @@ func serveHome(v *visit) error {
 		home.Workspaces = append(home.Workspaces, ws)
 	}
 	return v.page("home", "", "Workspaces", home)
+}
+
+// toOwnFiles is for a token of one branch or one folder, in place of a view that it cannot have.
+func (v *visit) toOwnFiles(tree api.Ref) error {
+	http.Redirect(v.w, v.r, v.link(onBranch(tree, cmp.Or(v.who.Branch, branchOf(tree))), "files"), http.StatusSeeOther)
+	return nil
 }
 
 // chips lists a workspace's branches, those on which something runs first.

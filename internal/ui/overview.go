@@ -1,6 +1,7 @@
 package ui
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/durafs/durafs/internal/api"
@@ -39,6 +40,9 @@ type branchRow struct {
 func (b branchRow) HasWork() bool { return b.Files > 0 || b.Commits > 0 }
 
 func serveOverview(v *visit) error {
+	if v.rights().Confined {
+		return v.toOwnFiles(v.ref)
+	}
 	if _, err := v.tree.Stat(v.ctx, "/", false); err != nil {
 		return err
 	}
@@ -57,7 +61,7 @@ func serveBranches(v *visit) error {
 		return err
 	}
 	o := overview{OnMain: running[api.MainBranch]}
-	if o.Deleted, err = v.on(main).Deleted(v.ctx); err != nil {
+	if o.Deleted, err = v.lastDeleted(main); err != nil {
 		return err
 	}
 	slices.SortStableFunc(branches, func(a, b api.Branch) int { return a.Created.Compare(b.Created) })
@@ -82,15 +86,24 @@ func serveBranches(v *visit) error {
 	return v.part("branches", o)
 }
 
+// lastDeleted returns the newest deleted branch of each name, which is the one that can be brought back.
+func (v *visit) lastDeleted(main api.Ref) ([]api.DeletedBranch, error) {
+	deleted, err := v.on(main).Deleted(v.ctx)
+	slices.SortFunc(deleted, func(a, b api.DeletedBranch) int {
+		return cmp.Or(cmp.Compare(a.Name, b.Name), b.Deleted.Compare(a.Deleted))
+	})
+	return slices.CompactFunc(deleted, func(a, b api.DeletedBranch) bool { return a.Name == b.Name }), err
+}
+
 // appliesTo returns the applies and merges into main and some other branches that stand, and whose checkpoints are still kept.
 func (v *visit) appliesTo(branches []api.Branch) (applies []apply, err error) {
 	for _, into := range append([]api.Branch{{Name: api.MainBranch}}, branches...) {
-		points, err := v.on(onBranch(v.ref, into.Name)).Checkpoints(v.ctx)
+		p, err := v.pastOf(onBranch(v.ref, into.Name))
 		if err != nil && api.CodeOf(err) != api.CodeNotFound { // it may just have been deleted
 			return nil, err
 		}
-		for _, point := range slices.Backward(points) {
-			if from, ok := sourceOf(point); ok && !point.Undone {
+		for i, point := range slices.Backward(p.points) {
+			if from, ok := sourceOf(point); ok && !p.undone(i) {
 				applies = append(applies, apply{From: from, Into: into.Name, When: point.Created})
 			}
 		}

@@ -1,6 +1,8 @@
 package ui
 
 import (
+	"slices"
+
 	"github.com/durafs/durafs/internal/api"
 )
 
@@ -25,6 +27,9 @@ type reviewPage struct {
 }
 
 func serveReview(v *visit) error {
+	if v.rights().Confined {
+		return v.toOwnFiles(v.ref)
+	}
 	if branchOf(v.ref) == api.MainBranch {
 		branches, err := v.branchesOf(v.ref)
 		if err != nil {
@@ -37,7 +42,8 @@ func serveReview(v *visit) error {
 	if err != nil {
 		return err
 	}
-	page := reviewPage{changes: c, Target: v.treeOf(string(c.Into)), Standing: v.partLink(c.Query, "review/standing", "file", c.Query.File)}
+	standing := withChoices(v.partLink(c.Query, "review/standing", "file", c.Query.File), v.choices())
+	page := reviewPage{changes: c, Target: v.treeOf(string(c.Into)), Standing: standing}
 	return v.page("review", "review", "Review", page)
 }
 
@@ -77,7 +83,8 @@ func serveStanding(v *visit) error {
 	s := standing{Running: running[branchOf(v.ref)]}
 	s.ReviewSummary, err = v.tree.ReviewSummary(v.ctx, v.selection(q))
 	if err == nil && s.Conflicts > 0 {
-		s.List, err = v.tree.Conflicts(v.ctx, v.selection(q))
+		s.List, err = v.conflicts(v.selection(q))
+		s.Conflicts = len(s.List)
 	}
 	if api.CodeOf(err) == api.CodePrecondition {
 		s.Moved = v.pageLink(q)
@@ -87,4 +94,21 @@ func serveStanding(v *visit) error {
 	s.Target, s.MoreConflicts = v.treeOf(string(s.Into)), max(0, len(s.List)-maxConflicts)
 	s.List = s.List[:len(s.List)-s.MoreConflicts]
 	return v.part("standing", s)
+}
+
+// conflicts returns those that stop an apply, and then those that the request's choices bring to light.
+func (v *visit) conflicts(s api.Selection) ([]api.ApplyConflict, error) {
+	all, err := v.tree.Conflicts(v.ctx, s)
+	choices := v.choices()
+	if err != nil || len(choices) == 0 || !v.rights().History {
+		return all, err
+	}
+	tried, err := v.tree.Apply(v.ctx, api.ApplyOptions{Selection: s, Choices: choices, DryRun: true})
+	known := map[string]bool{}
+	for _, c := range all {
+		known[c.ID] = true
+	}
+	return append(all, slices.DeleteFunc(tried.Conflicts, func(c api.ApplyConflict) bool {
+		return known[c.ID] || c.Settled != "" && choices[c.ID] == ""
+	})...), err
 }

@@ -64,6 +64,8 @@ func routes() []route {
 		uploadRoutes(),
 		shareRoutes(),
 		timelineRoutes(),
+		undoRoutes(),
+		restoreRoutes(),
 		runRoutes(),
 		healthRoutes(),
 	)

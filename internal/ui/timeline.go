@@ -3,6 +3,7 @@ package ui
 import (
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 	"time"
 
@@ -21,10 +22,7 @@ func timelineRoutes() []route {
 		{"GET /w/{ws}/timeline", serveTimeline},
 		{"GET /w/{ws}/timeline/moments", func(v *visit) error { return serveMoments(v, logs) }},
 		{"GET /w/{ws}/timeline/step", serveStepFiles},
-		{"GET /w/{ws}/timeline/last", serveLastStep},
 		{"POST /w/{ws}/timeline/snapshot", serveSnapshot},
-		{"POST /w/{ws}/timeline/restore", serveRestoreTree},
-		{"POST /w/{ws}/timeline/restore/paths", serveRestoreStepFile},
 	}
 }
 
@@ -56,6 +54,15 @@ func (p past) after(point string) api.Ref {
 		return atPoint(p.branch, p.points[i-1].Name)
 	}
 	return p.branch
+}
+
+// undone says whether the step of the checkpoint at an index has been taken back. In a project, an undo marks that
+// checkpoint. Elsewhere it marks those that it goes back past, which begin with the next.
+func (p past) undone(i int) bool {
+	if p.folder != "" {
+		return p.points[i].Undone
+	}
+	return i > 0 && p.points[i-1].Undone
 }
 
 func (v *visit) mayRestore(p past) bool { return v.rights().History && p.folder == "" }
@@ -171,4 +178,12 @@ func (c *logCache) of(v *visit, branch api.Ref) ([]api.LogEntry, error) {
 	defer c.mu.Unlock()
 	c.key, c.log, c.until = key, log, time.Now().Add(logLife)
 	return log, nil
+}
+
+func serveSnapshot(v *visit) error {
+	name := strings.TrimSpace(v.param("name"))
+	if _, err := v.tree.Snapshot(v.ctx, name); err != nil {
+		return err
+	}
+	return v.done(v.link(v.ref, "timeline"), notice{Tone: "good", Text: "Took the snapshot " + name + "."})
 }

@@ -2,12 +2,16 @@ package ui
 
 import (
 	"errors"
+	"regexp"
 
 	"github.com/durafs/durafs/internal/api"
 )
 
-// maxStepFiles is how many of a step's files are listed.
-const maxStepFiles = 100
+// maxStepFiles is how many of a step's files are listed, and maxStepPaths how many differences are read to find them.
+const maxStepFiles, maxStepPaths = 100, 2000
+
+// gitRecord matches what every commit writes. Hooks and configuration are not among that, since they can run code.
+var gitRecord = regexp.MustCompile(`/\.git/((objects|refs|logs)(/|$)|(index|packed-refs|[A-Z_]+)$)`)
 
 var errEnoughDifferences = errors.New("enough differences")
 
@@ -17,6 +21,8 @@ type stepFiles struct {
 	// More says that there are others. Diff, if it is set, leads to the diffs of all.
 	More bool
 	Diff string
+	// GitRecords says that some of those have changed too. They are not listed.
+	GitRecords bool
 }
 
 type stepFile struct {
@@ -58,9 +64,10 @@ func (v *visit) filesAfter(p past, point string) (stepFiles, error) {
 }
 
 func (v *visit) filesBetween(p past, point string, later api.Ref) (stepFiles, error) {
-	found, err := v.differences(atPoint(p.branch, point), later, maxStepFiles+1)
-	files := v.stepFilesOf(p, point, later, found[:min(len(found), maxStepFiles)])
-	files.More = len(found) > maxStepFiles
+	found, err := v.differences(atPoint(p.branch, point), later, maxStepPaths)
+	files := v.stepFilesOf(p, point, later, found)
+	files.More = len(files.Files) > maxStepFiles || len(found) == maxStepPaths
+	files.Files = files.Files[:min(len(files.Files), maxStepFiles)]
 	return files, err
 }
 
@@ -84,6 +91,10 @@ func (v *visit) stepFilesOf(p past, point string, later api.Ref, found []api.Dif
 		files.Diff = v.compareLink(point, later, "all", true)
 	}
 	for _, d := range found {
+		if gitRecord.MatchString(string(d.Path)) {
+			files.GitRecords = true
+			continue
+		}
 		f := stepFile{Difference: d}
 		if point != "" && d.Type != string(api.TypeDir) { // a folder would take all that it has since gained with it
 			f.Diff, f.Restore = v.compareLink(point, later, "all", true, "file", d.Path), v.restoreFileButton(p, point, d)

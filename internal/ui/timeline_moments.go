@@ -96,8 +96,7 @@ func stepAt(p past, i int) moment {
 	point := p.points[i]
 	m := wordCause(string(point.Cause))
 	if p.folder == "" {
-		// An undo marks the checkpoints that it goes back past, so a step is undone if the one after it is marked.
-		m.Undone = i > 0 && p.points[i-1].Undone && point.Cause != undoCause
+		m.Undone = p.undone(i) && point.Cause != undoCause
 		return m
 	}
 	// In a project, an undo has the cause and the mark of the apply that it takes back. Only their order tells them apart.

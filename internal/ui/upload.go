@@ -14,8 +14,8 @@ import (
 
 const (
 	maxUploaded = 1000
-	// maxNamed is how many files a question or a checkpoint names.
-	maxNamed = 3
+	// maxUndoLink keeps the paths of an undo well within the header that a daemon reads. Past it, the whole branch goes back.
+	maxUndoLink = 32 << 10
 	// maxPlan has room for maxUploaded of the longest names, with every byte escaped.
 	maxPlan = 2 << 20
 )
@@ -44,7 +44,7 @@ func serveUploadPlan(v *visit) error {
 	if err := checkPlan(plan); err != nil {
 		return err
 	}
-	var replaced []plannedFile
+	var replaced []string
 	for i, file := range plan {
 		there, err := v.tree.Stat(v.ctx, path.Join(v.askedPath(), file.Name), false)
 		switch {
@@ -54,7 +54,7 @@ func serveUploadPlan(v *visit) error {
 		case there.Type != api.TypeFile:
 			return api.Errorf(api.CodeExists, "%s is there already, and is not a plain file: give yours another name", shownPath(file.Name))
 		default:
-			plan[i].Replaces, replaced = there.ETag, append(replaced, file)
+			plan[i].Replaces, replaced = there.ETag, append(replaced, file.Name)
 		}
 	}
 	var question string
@@ -77,17 +77,6 @@ func checkPlan(plan []plannedFile) error {
 	return nil
 }
 
-func someNames(files []plannedFile) string {
-	var names []string
-	for _, file := range files[:min(len(files), maxNamed)] {
-		names = append(names, shownPath(file.Name))
-	}
-	if more := len(files) - len(names); more > 0 {
-		return strings.Join(names, ", ") + " and " + plural(more, "other file")
-	}
-	return strings.Join(names, ", ")
-}
-
 // serveUpload stores each file in one step, and stops at the first that fails. One checkpoint comes before them all.
 func serveUpload(v *visit) error {
 	// A browser that is still sending shows a broken connection in place of an answer.
@@ -96,23 +85,26 @@ func serveUpload(v *visit) error {
 	if err != nil {
 		return err
 	}
-	folder, cause := v.askedPath(), "upload "+someNames(plan)
+	folder, names := v.askedPath(), make([]string, len(plan))
+	for i, file := range plan {
+		names[i] = file.Name
+	}
 	if _, err := v.tree.Stat(v.ctx, "/", false); api.CodeOf(err) == api.CodeNoWorkspace { // a put would make it again
 		return err
 	}
-	tree, stored := v.tree.AtCheckpoint(cause), 0
+	tree, stored := v.tree.AtCheckpoint("upload "+someNames(names)), 0
 	for ; stored < len(plan); stored++ {
 		if err = v.storeNext(tree, form, folder, plan[stored]); err != nil {
 			break
 		}
 		tree = v.tree
 	}
-	n := notice{Tone: "good", Text: "Uploaded " + someNames(plan) + "."}
+	n := notice{Tone: "good", Text: "Uploaded " + someNames(names) + "."}
 	if err != nil {
-		n = uploadStopped(plan, stored, err)
+		n = uploadStopped(names, stored, err)
 	}
 	if stored > 0 {
-		n.Then = v.undoUpload()
+		n.Then = v.undoUpload(folder, names[:stored])
 	}
 	return v.done(v.link(v.ref, "files", "path", folder), n)
 }
@@ -147,13 +139,13 @@ func (v *visit) storeNext(tree client.Workspace, form *multipart.Reader, folder 
 	return err
 }
 
-func uploadStopped(plan []plannedFile, stored int, err error) notice {
+func uploadStopped(names []string, stored int, err error) notice {
 	n := notice{Tone: "bad", Text: "Nothing was uploaded."}
 	if stored > 0 {
-		n.Text = "Uploaded " + someNames(plan[:stored]) + ", but not " + someNames(plan[stored:]) + "."
+		n.Text = "Uploaded " + someNames(names[:stored]) + ", but not " + someNames(names[stored:]) + "."
 	}
 	if api.CodeOf(err) == api.CodePrecondition {
-		n.Details = []string{shownPath(plan[stored].Name) + " has been made or changed here meanwhile. Look at it, and upload yours again to replace it."}
+		n.Details = []string{shownPath(names[stored]) + " has been made or changed here meanwhile. Look at it, and upload yours again to replace it."}
 	} else {
 		f := explain(err)
 		n.Details = []string{f.Title + ": " + f.Cause, f.Next}
@@ -162,7 +154,7 @@ func uploadStopped(plan []plannedFile, stored int, err error) notice {
 }
 
 // undoUpload gives no button if another step has begun since, or if the token cannot undo.
-func (v *visit) undoUpload() *button {
+func (v *visit) undoUpload(folder string, names []string) *button {
 	if !v.rights().History {
 		return nil
 	}
@@ -170,5 +162,12 @@ func (v *visit) undoUpload() *button {
 	if err != nil || len(points) == 0 || !strings.HasPrefix(string(points[0].Cause), "upload ") {
 		return nil
 	}
-	return v.undoButton(v.ref, points[0].Name)
+	var paths []string
+	for _, name := range names {
+		paths = append(paths, path.Join(folder, name))
+	}
+	if undo := v.undoOfPaths(v.ref, points[0].Name, paths); len(undo.URL) <= maxUndoLink {
+		return undo
+	}
+	return v.undoOfStep(v.ref, points[0].Name)
 }

@@ -1,7 +1,9 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
+import { once } from "node:events";
 import { symlinkSync, truncateSync, writeFileSync } from "node:fs";
 import { readFile } from "node:fs/promises";
+import { createServer } from "node:http";
 import { join } from "node:path";
 import { accessible, confirm, follow, noticeAfter, pageAfter, scenario } from "../harness.js";
 import { loaded } from "../user.js";
@@ -53,7 +55,7 @@ scenario("files are browsed and searched, now and in the past", async (user, ope
   await page.locator("#point-list [aria-current]").waitFor();
   await accessible(page, "past");
   await page.keyboard.press("Escape");
-  assert.match(await confirm(page, "Restore"), /Restored: 1 path/);
+  assert.match(await confirm(page, "Restore"), /Restored src\/cart.ts/);
   assert.equal(user.run(["fs", "cat", "shop", "src/cart.ts"]), cart);
   assert.equal(user.run(["fs", "cat", "shop", "new.txt"]), "new\n");
   await confirm(page, "Undo");
@@ -159,7 +161,7 @@ scenario("an upload asks before it replaces, can be undone, and loses nothing", 
   const odd = 'é "b"\n%22.txt';
   await choose({ "a.txt": "new", [odd]: "b" });
   await page.getByText("Replace a.txt in main?").waitFor();
-  assert.match(await replace(), /Uploaded a.txt, /);
+  assert.match(await replace(), /Uploaded a.txt and /);
   assert.deepEqual([cat("a.txt"), cat(odd)], ["new", "b"]);
   await confirm(page, "Undo");
   assert.deepEqual(await names(page), ["folder", "a.txt"]);
@@ -183,7 +185,7 @@ scenario("an upload asks before it replaces, can be undone, and loses nothing", 
   assert.equal(cat("dropped.txt"), "dropped");
   await page.locator("#point-menu summary").click();
   await follow(page.getByRole("link", { name: "before upload dropped.txt" }));
-  assert.match(await confirm(page, "Restore"), /Restored: 1 path/);
+  assert.match(await confirm(page, "Restore"), /Restored docs/);
   assert.deepEqual(await names(page), ["folder", "a.txt", "c.txt"]);
 
   const post = async (plan, end) => {
@@ -239,6 +241,7 @@ scenario("a share link is shown once and revoked, and tokens keep to their right
 
   const folder = await as(inFolder);
   assert.deepEqual(await names(folder.page), ["a.txt"]);
+  assert.equal(await folder.page.locator(".menu").count(), 0); // it can list neither branches nor history
   assert.match(await (await folder.page.request.post(`${folder.base}w/demo/files/upload`, { multipart })).text(), /Uploaded b/);
   assert.equal(user.run(["fs", "cat", "demo", "docs/b"]), "b");
 
@@ -246,6 +249,12 @@ scenario("a share link is shown once and revoked, and tokens keep to their right
   await branch.page.locator("#point-menu summary").click();
   await follow(branch.page.getByRole("link", { name: /^own/ }));
   assert.deepEqual(await names(branch.page), ["docs", "secret.txt"]);
+
+  // The header leads to the first of these, and `durafs ui demo:fix` to the second.
+  for (const view of ["w/demo", "w/demo:fix/review"]) {
+    await branch.go(view);
+    assert.deepEqual(await names(branch.page), ["docs", "secret.txt"], view);
+  }
 });
 
 scenario("a project's main takes no uploads, and a project has no links", async (user, open) => {
@@ -260,4 +269,25 @@ scenario("a project's main takes no uploads, and a project has no links", async 
   await page.getByRole("button", { name: "Upload" }).waitFor();
   await follow(link(page, "Share"));
   assert.match(await main(page).innerText(), /cannot have share links.*durafs import/s);
+});
+
+scenario("an attached bucket takes no uploads", async (user, open) => {
+  const listing = `<ListBucketResult><IsTruncated>false</IsTruncated><Contents><Key>sub/a</Key><Size>1</Size><ETag>"1"</ETag>
+    <LastModified>2024-01-01T00:00:00Z</LastModified></Contents></ListBucketResult>`;
+  const bucket = createServer((_, answer) => answer.end(listing)).listen(0, "127.0.0.1");
+  await once(bucket, "listening");
+  try {
+    const endpoint = `http://127.0.0.1:${bucket.address().port}`;
+    Object.assign(user.env, { AWS_ENDPOINT_URL: endpoint, AWS_ENDPOINT_URL_S3: endpoint, AWS_REGION: "us-east-1", AWS_ACCESS_KEY_ID: "id", AWS_SECRET_ACCESS_KEY: "secret" });
+    user.write("demo", { "database/a": "" });
+    assert.deepEqual(await once(user.start(["bucket", "attach", "demo", "/data", "s3://sets/"]).child, "exit"), [0, null]);
+  } finally {
+    bucket.close().closeAllConnections();
+  }
+  const { page, go } = await open();
+  for (const [folder, buttons] of [["data", 0], ["data/sub", 0], ["database", 1]]) {
+    await go(`w/demo/files?path=${folder}`);
+    assert.equal(await page.getByRole("button", { name: "Upload" }).count(), buttons, folder);
+    assert.equal(await page.getByText("s3://sets/").count(), 1 - buttons, folder);
+  }
 });

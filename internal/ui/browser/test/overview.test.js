@@ -53,3 +53,31 @@ scenario("the page outlasts its daemon", async (user, open) => {
   user.run(["fork", "demo", "after"]);
   await page.locator("#branch-after").waitFor();
 });
+
+scenario("a page is told that its daemon has stopped, and when another has come", async (user, open) => {
+  const { page, go, base } = await open();
+  await go("nowhere"); // a page with live parts might be fetching one, which would start a daemon
+  await page.evaluate((url) => {
+    new EventSource(url).onmessage = ({ data }) => (document.querySelector("h1").textContent = data);
+  }, `${base}live`);
+  const hears = (news) => page.getByRole("heading", { name: news, exact: true }).waitFor();
+  await hears("change");
+  user.run(["stop"]);
+  await hears("offline");
+  user.write("demo", { a: "1" });
+  await hears("change");
+});
+
+scenario("of discarded branches with one name, only the one that can come back is listed", async (user, open) => {
+  user.write("demo", { a: "1" });
+  for (const content of ["older", "newer"]) {
+    user.run(["fork", "demo", "fix"]);
+    user.write("demo:fix", { a: content });
+    user.run(["delete", "demo:fix"]);
+  }
+  const { page } = await open({ args: ["demo"] });
+  await page.locator("#discarded summary").click();
+  assert.equal(await page.locator("#discarded li").count(), 1);
+  await pageAfter(page, () => page.getByRole("button", { name: "Bring back fix" }).click());
+  assert.equal(user.run(["fs", "cat", "demo:fix", "a"]), "newer");
+});

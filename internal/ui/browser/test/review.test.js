@@ -32,7 +32,7 @@ scenario("a review shows the changes, and applies the chosen ones", async (user,
   assert.equal(await page.locator("tr:has(.text.removed):has(.text.added)").first().isVisible(), true);
   await accessible(page, "review-split");
 
-  assert.match(await confirm(page, "Apply 2 chosen"), /Applied 2 files to main/);
+  assert.match(await confirm(page, "Apply 2 chosen"), /Applied rounding-a: 2 paths of main changed/);
   assert.match(cat(user, "shop", "src/cart.ts"), /centsOf/);
   assert.deepEqual(await page.locator(".change > summary code").allInnerTexts(), ["test/cart.test.ts"]);
   assert.match(await confirm(page, "Undo"), /Undone/);
@@ -61,6 +61,19 @@ scenario("each conflict gets the side that is chosen for it", async (user, open)
   await side("b", "Keep main").check();
   assert.match(await confirm(page, "Apply all"), /Applied/);
   assert.deepEqual([cat(user, "demo", "a"), cat(user, "demo", "b")], ["agent\n", "mine\n"]);
+});
+
+scenario("a conflict that a choice brings to light gets a choice too", async (user, open) => {
+  branchWith(user, { "d/a": "1\n" }, { "d/a": "agent\n" });
+  user.run(["fs", "rm", "-r", "demo", "d"]);
+  user.write("demo", { d: "now a file\n" });
+  const { page } = await open({ args: ["demo:fix"] });
+  const take = (file) => page.getByRole("group", { name: new RegExp(`^${file} `) }).getByRole("radio", { name: "Take fix" }).check();
+  await take("d/a");
+  assert.match(await confirm(page, "Apply all"), /Nothing was applied, because of 1 conflict: d\n/);
+  await take("d");
+  assert.match(await confirm(page, "Apply all"), /^Applied/);
+  assert.equal(cat(user, "demo", "d/a"), "agent\n");
 });
 
 scenario("a branch that has moved is not applied", async (user, open) => {
@@ -120,7 +133,7 @@ scenario("a large review comes in parts, and any of its files can be chosen", as
   assert.equal(new Set(await page.locator(".change > summary code").allInnerTexts()).size, 60);
   await page.reload();
   await loaded(page);
-  assert.match(await confirm(page, "Apply 1 chosen"), /Applied 1 file/);
+  assert.match(await confirm(page, "Apply 1 chosen"), /Applied fix: 1 path/);
   assert.deepEqual([cat(user, "demo", "d2/f159"), cat(user, "demo", "d2/f156")], ["new 59\n", "old 56\n"]);
 });
 
@@ -133,7 +146,7 @@ scenario("a run on the user's own folder is applied to that folder", async (user
   const { page } = await open();
   await page.locator("#branch-other").getByText("1 conflict").waitFor();
   await follow(page.getByRole("link", { name: "Review typo" }));
-  assert.match(await confirm(page, "Apply all"), /Applied 1 file/);
+  assert.match(await confirm(page, "Apply all"), /Applied typo: 1 path/);
   assert.equal(greeting(), "Hello\n");
   assert.match(await confirm(page, "Undo"), /Undone/);
   assert.equal(greeting(), "Helo\n");

@@ -86,3 +86,20 @@ scenario("a flood of output is cut, a run can be stopped, and a crash is owned u
   await page.getByText("the daemon ended during the run").waitFor();
   await page.getByText("Its changes were not recorded").waitFor();
 });
+
+scenario("git's records do not crowd out the files of a run, but a hook is listed", async (user, open) => {
+  user.write("demo", { ".git/objects/00/old": "", ".git/hooks/sample": "" });
+  const objects = Array.from({ length: 101 }, (_, i) => `.git/objects/00/${i}`).join(" ");
+  const { next } = await begin(user, `touch ${objects} .git/index .git/ORIG_HEAD .git/hooks/pre-commit work; echo ready; read x`);
+  const { page, go } = await open();
+  const listed = async () => {
+    await go("w/demo/runs/1");
+    await loaded(page);
+    assert.deepEqual(await files(page), [".git/hooks/pre-commit", "work"]);
+    assert.match(await page.locator("#run-changes").innerText(), /git's own records/);
+  };
+  await listed();
+  next();
+  await page.locator("h1").getByText("exit 0").waitFor();
+  await listed();
+});

@@ -81,7 +81,7 @@ scenario("an agent's names, contents and commands stay text", async (user, open)
   assert.equal(svg.headers()["content-type"], "application/octet-stream");
 
   await page.getByLabel(/^Choose "two/).check();
-  assert.match(await confirm(page, "Apply 1 chosen"), /Applied 1 file/);
+  assert.match(await confirm(page, "Apply 1 chosen"), /Applied fix: 1 path/);
   assert.equal(user.run(["fs", "cat", "demo", oddName]), "odd\n");
 });
 

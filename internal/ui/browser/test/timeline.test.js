@@ -101,7 +101,8 @@ scenario("a project's main offers only what works on its folder", async (user, o
   await loaded(page);
   assert.deepEqual((await titles(page)).filter((title) => title.includes("typo")), ["Undo of “Apply of typo”", "Apply of typo"]);
   assert.deepEqual(await page.locator("#last-step button").allInnerTexts(), ["Redo"]);
-  await noticeAfter(page, () => page.locator("#last-step button").click());
+  await page.locator("#last-step button").click();
+  await noticeAfter(page, () => page.locator("#question-yes").click());
   assert.equal(greeting(), "Hello\n");
   await page.getByLabel("Name of a new snapshot").fill("fixed");
   assert.match(await noticeAfter(page, () => page.keyboard.press("Enter")), /Took the snapshot/);
