@@ -47,7 +47,10 @@ scenario("empty and missing things say what to do next", async (user, open) => {
 
 scenario("the page outlasts its daemon", async (user, open) => {
   user.write("demo", { "a.txt": "a" });
-  const { page } = await open({ args: ["demo"] });
+  const { page, go } = await open();
+  await page.getByText("Live", { exact: true }).waitFor();
+  await page.route(/\/live\?/, (route) => route.fulfill({ status: 502 }), { times: 1 });
+  await go("w/demo");
   await page.getByText("Live", { exact: true }).waitFor();
   process.kill(JSON.parse(user.run(["status", "--json"])).pid, "SIGKILL");
   user.run(["fork", "demo", "after"]);

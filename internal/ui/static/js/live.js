@@ -5,6 +5,7 @@ import { refresh } from "./parts.js";
 /** For what raises no event, such as a replica's lag, and "3 minutes ago". */
 const refreshEvery = 15_000;
 const leastPause = 400;
+const retryAfter = 3000;
 
 /** @type {EventSource | undefined} */
 let events;
@@ -58,7 +59,11 @@ function listenIfSeen() {
   if (!url || document.hidden) return;
   events = new EventSource(url);
   events.onmessage = hear;
-  events.onerror = () => show("lost", "Disconnected: is “durafs ui” running?");
+  events.onerror = () => {
+    show("lost", "Disconnected: is “durafs ui” running?");
+    // A browser gives up for good after an error page, such as comes if the daemon dies just then.
+    if (events?.readyState === EventSource.CLOSED) setTimeout(listenIfSeen, retryAfter);
+  };
 }
 
 document.addEventListener("visibilitychange", listenIfSeen);
