@@ -15,7 +15,7 @@ import (
 )
 
 // suitePatience is patience, for a whole suite of tests in another language.
-const suitePatience = 12 * time.Minute
+const suitePatience = 20 * time.Minute
 
 // suite runs a command in a folder of the checkout, and fails the test if that fails. The command has
 // durafs on its PATH, the user's home, and the path of the OpenAPI file in DURAFS_OPENAPI.

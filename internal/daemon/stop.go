@@ -10,8 +10,8 @@ import (
 	"github.com/durafs/durafs/internal/replica"
 )
 
-// drainWait is how long a stop waits for other commands to finish.
-const drainWait = 2 * time.Second
+// drainWait is how long a stop waits for other commands to finish, and for the kernel to end the mounts.
+const drainWait = 5 * time.Second
 
 // Stop ends all that the daemon serves. Force cuts off other commands and the programs that use a mount,
 // but never gives up a change that is not on disk. ctx bounds only the wait for another stop.
