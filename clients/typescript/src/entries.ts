@@ -1,8 +1,7 @@
-// Making, moving and removing entries. The daemon's routes act as mkdir(1), mv(1) and rm(1) do, and these as the system calls.
+// Making, moving and removing entries. The daemon's routes act as mkdir(1) and rm(1) do, and these as the system calls.
 import { type ChangeOptions, octal, parseMode, UMASK } from "./content.js";
 import { DurafsError, hasCode } from "./errors.js";
-import { type Context, describe, lookUp, needParent, realpath, split } from "./lookup.js";
-import type { Info } from "./stats.js";
+import { type Context, describe, lookUp, realpath, split } from "./lookup.js";
 
 export interface MkdirOptions extends ChangeOptions {
   recursive?: boolean;
@@ -63,34 +62,8 @@ export async function rm(context: Context, path: string, options: RmOptions): Pr
   }
 }
 
-export async function rename(context: Context, from: string, to: string, { checkpoint, replicated }: ChangeOptions): Promise<void> {
-  if (await leadsToFolder(context, to)) {
-    // The daemon would move the source into it.
-    await needParent(context, from);
-    const [source, target] = [await describe(context, from, false), await describe(context, to, false)];
-    if (source.inode === target.inode) return;
-    await checkReplacement(context, source, target);
-    to = await locate(context, to); // its path may lead through itself
-    from = await locate(context, from);
-    await remove(context, to, { checkpoint }, target.etag);
-    checkpoint = undefined;
-  }
-  try {
-    await context.api.json("POST /mv", { query: { path: from, to, checkpoint, replicated }, signal: context.signal });
-  } catch (error) {
-    // The system call looks at both folders before it looks for the source.
-    if (hasCode(error, "ENOENT")) for (const path of [from, to]) await needParent(context, path);
-    throw error;
-  }
-}
-
-async function leadsToFolder(context: Context, path: string): Promise<boolean> {
-  try {
-    return (await describe(context, path, true)).type === "dir";
-  } catch (error) {
-    if (hasCode(error, "ENOENT", "ENOTDIR", "ELOOP", "ENAMETOOLONG", "EINVAL", "EACCES")) return false;
-    throw error;
-  }
+export async function rename({ api, signal }: Context, from: string, to: string, { checkpoint, replicated }: ChangeOptions): Promise<void> {
+  await api.json("POST /mv", { query: { path: from, onto: to, checkpoint, replicated }, signal });
 }
 
 /** Resolves all of a path but its last name. */
@@ -98,16 +71,4 @@ export async function locate(context: Context, path: string): Promise<string> {
   const [folder, name] = split(path);
   if (["", ".", ".."].includes(name)) return realpath(context, path);
   return `${await realpath(context, folder || "/")}/${name}`.replace(/^\/\//, "/");
-}
-
-/** Refuses all that would make a rename fail, before its target is removed for it. */
-async function checkReplacement(context: Context, source: Info, target: Info): Promise<void> {
-  if ([source, target].some(({ path }) => ["", ".", ".."].includes(split(path)[1]))) {
-    throw new DurafsError("EBUSY", 'the root, "." and ".." cannot be moved or replaced: name an entry');
-  }
-  const [from, to] = [await locate(context, source.path), await locate(context, target.path)];
-  if (to.startsWith(`${from}/`)) throw new DurafsError("EINVAL", `${source.path} cannot be moved into itself`);
-  if (from.startsWith(`${to}/`)) throw new DurafsError("ENOTEMPTY", `${target.path} is a folder that is not empty`);
-  if (source.type === "dir" && target.type !== "dir") throw new DurafsError("ENOTDIR", `a folder cannot replace ${target.path}, which is none`);
-  if (source.type !== "dir" && target.type === "dir") throw new DurafsError("EISDIR", `${target.path} is a folder: end the path with the file's new name`);
 }

@@ -63,21 +63,16 @@ const CODE_OF_REASON: Readonly<Record<string, string>> = {
   no_space: "ENOSPC",
 };
 
-/** The daemon has no code of their own for these, and ends its message with them. */
-const CODE_OF_ENDING = [
-  ["too many levels of symbolic links", "ELOOP"],
-  ["name too long", "ENAMETOOLONG"],
-  ["file too large", "EFBIG"],
-  ["read-only file system", "EROFS"],
-] as const;
+/** The reasons of which the daemon's errno says more, such as ELOOP or EROFS. */
+const BROAD_REASONS = ["invalid", "denied"];
 
 /** Reads the body of an error, which may be a proxy's page and not the daemon's JSON. */
 export function refusal(status: number, body: string): DurafsError {
-  const { code: reason, message, missing } = parseLeniently(body);
+  const { code: reason, message, missing, errno } = parseLeniently(body);
   if (typeof reason !== "string" || typeof message !== "string") return foreign(status);
-  const special = ["invalid", "denied"].includes(reason) ? CODE_OF_ENDING.find(([ending]) => message.endsWith(ending)) : undefined;
+  const finer = BROAD_REASONS.includes(reason) && typeof errno === "string" ? errno : undefined;
   const details = { reason, status, ...(typeof missing === "string" && { missing }) };
-  return new DurafsError(special?.[1] ?? CODE_OF_REASON[reason] ?? "EIO", message, details);
+  return new DurafsError(finer ?? CODE_OF_REASON[reason] ?? "EIO", message, details);
 }
 
 /** The error for an answer that is not the daemon's. */

@@ -33,13 +33,6 @@ _ERRNOS = {
     "EEXEC_BUSY": errno.EBUSY,
 }
 
-# These share the code "invalid", and only the end of the message tells them apart.
-_INVALID = {
-    "too many levels of symbolic links": errno.ELOOP,
-    "name too long": errno.ENAMETOOLONG,
-    "file too large": errno.EFBIG,
-}
-
 # A server that is passing through a restart answers with these, or a proxy in front of it does.
 _PASSING = {"stopping", "owned", "unavailable", "http_502", "http_503", "http_504"}
 
@@ -63,14 +56,15 @@ def refusal(request: Request, response: httpx.Response) -> OSError:
     try:
         body = json.loads(response.content)
         code, message, missing = str(body["code"]), read_text(body["message"]), body.get("missing")
+        errno_name = str(body.get("errno"))
     except (ValueError, KeyError, TypeError):
-        code, missing = f"http_{response.status_code}", None
+        code, missing, errno_name = f"http_{response.status_code}", None, ""
         message = f"{response.url.netloc.decode()} answered with status {response.status_code}, and not as durafs does"
     number = _ERRNOS.get(code, errno.EIO)
     if missing in ("route", "method"):
         number = errno.ENOSYS  # An older daemon must not seem to say that a file is missing.
     elif code == "invalid":
-        number = next((n for end, n in _INVALID.items() if message.endswith(end)), number)
+        number = next((n for n, name in errno.errorcode.items() if name == errno_name), number)  # such as ELOOP
     kind = ChangedError if number == errno.ESTALE else OSError
     error = kind(number, message, request.filename, None, request.filename2)
     vars(error)["durafs_code"] = code

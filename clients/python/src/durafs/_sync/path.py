@@ -210,38 +210,9 @@ class Path(Node):
     def rename(self, target: PathLike) -> Self:
         """Renames as POSIX does, and so replaces a file or an empty folder."""
         to = self._in_same_tree(target)
-        if to.is_dir():
-            self._rename_over_folder(to)
-            return to
-        try:
-            self._transport.send(self._change("POST", "/mv", to=to.as_posix()))
-        except FileNotFoundError:
-            # Linux looks for both folders before the file, and the daemon for the file first.
-            if self.parent.is_dir():
-                with suppress(FileNotFoundError):
-                    to.describe(follow_symlinks=False)
-            raise
+        request = self._change("POST", "/mv", {"onto": to.as_posix()})
+        self._transport.send(replace(request, filename2=to.as_posix()))
         return to
-
-    def _rename_over_folder(self, to: Self) -> None:
-        """The daemon would move into a folder, or a symlink to one. So that is removed first, where POSIX allows."""
-        source, old = self.describe(follow_symlinks=False), to.describe(follow_symlinks=False)
-        if source.inode == old.inode:
-            return
-        # Once the old one has gone, a path that led through it leads nowhere.
-        here, there = self.parent.resolve() / self.name, to.parent.resolve() / to.name
-        for refused, number in (
-            (there.is_relative_to(here), errno.EINVAL),
-            (here.is_relative_to(there), errno.ENOTEMPTY),
-            (source.type == "dir" and old.type != "dir", errno.ENOTDIR),
-            (source.type != "dir" and old.type == "dir", errno.EISDIR),
-        ):
-            if refused:
-                raise os_error(number, self.as_posix(), to.as_posix())
-        removal, move = there._change("DELETE", "/file"), here._change("POST", "/mv", to=there.as_posix())
-        removal.headers = _request.if_match(old.etag)
-        for request in (removal, move):
-            self._transport.send(replace(request, filename=self.as_posix(), filename2=to.as_posix()))
 
     def replace(self, target: PathLike) -> Self:
         return self.rename(target)
