@@ -60,3 +60,27 @@ const (
 	ScopeHistory = tokens.ScopeHistory
 	ScopeAdmin   = tokens.ScopeAdmin
 )
+
+// The values of a Piece's Stream.
+const (
+	StreamStdout = api.Stdout
+	StreamStderr = api.Stderr
+)
+
+// StatusMerged is the Status of an AppliedFile that has got the lines of both sides. Its others are a Difference's.
+const StatusMerged = api.StatusMerged
+
+// The values of an ApplyConflict's Settled, beside PreferFrom and PreferInto.
+const (
+	SettledMarkers = api.SettledMarkers
+	SettledBoth    = api.SettledBoth
+)
+
+// The values of a RefChange's Outcome.
+const (
+	RefCreated = api.RefCreated
+	RefMoved   = api.RefMoved
+	RefKept    = api.RefKept
+	RefJoined  = api.RefJoined
+	RefBroken  = api.RefBroken
+)

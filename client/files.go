@@ -16,7 +16,7 @@ import (
 
 // Append adds to the end of a file, in one step.
 func (w Workspace) Append(ctx context.Context, path string, content io.Reader) (Info, error) {
-	return w.uploadFile(ctx, w.tree().Request(http.MethodPost, "/append", url.Values{"path": {path}, "umask": transport.Octal(w.tree().Umask())}), content)
+	return w.uploadFile(ctx, w.tree().Change(http.MethodPost, "/append", url.Values{"path": {path}, "umask": transport.Octal(w.tree().Umask())}), content)
 }
 
 func (w Workspace) uploadFile(ctx context.Context, r transport.Request, content io.Reader) (Info, error) {
@@ -59,7 +59,7 @@ func (w Workspace) Link(ctx context.Context, existing, path string) (Info, error
 }
 
 func (w Workspace) changeNode(ctx context.Context, route string, query url.Values) (Info, error) {
-	return transport.Fetch[Info](ctx, w.tree().Request(http.MethodPost, route, query))
+	return transport.Fetch[Info](ctx, w.tree().Change(http.MethodPost, route, query))
 }
 
 // Edit replaces one piece of a file's text, in one step.
@@ -74,7 +74,7 @@ func (w Workspace) Edit(ctx context.Context, path string, change Replacement, mo
 	if len(body) > api.MaxJSONBody {
 		return Edited{}, api.Errorf(api.CodeInvalid, "the two texts have more than %d MiB: write the whole file instead", api.MaxJSONBody>>20)
 	}
-	r := w.tree().Request(http.MethodPost, "/edit", url.Values{"path": {path}})
+	r := w.tree().Change(http.MethodPost, "/edit", url.Values{"path": {path}})
 	r.MediaType, r.Body = api.MediaJSON, bytes.NewReader(body)
 	return transport.Fetch[Edited](ctx, r)
 }
@@ -82,19 +82,19 @@ func (w Workspace) Edit(ctx context.Context, path string, change Replacement, mo
 // Mkdir makes a folder.
 func (w Workspace) Mkdir(ctx context.Context, path string, parents bool) error {
 	query := url.Values{"path": {path}, "umask": transport.Octal(w.tree().Umask()), "parents": transport.Bool(parents)}
-	return transport.Send(ctx, w.tree().Request(http.MethodPost, "/mkdir", query), nil)
+	return transport.Send(ctx, w.tree().Change(http.MethodPost, "/mkdir", query), nil)
 }
 
 // Move renames a node, or moves it into to if that is a folder, as mv does. [FS.Rename] never does that.
 func (w Workspace) Move(ctx context.Context, from, to string, noReplace bool) error {
 	query := url.Values{"path": {from}, "to": {to}, "no_replace": transport.Bool(noReplace)}
-	return transport.Send(ctx, w.tree().Request(http.MethodPost, "/mv", query), nil)
+	return transport.Send(ctx, w.tree().Change(http.MethodPost, "/mv", query), nil)
 }
 
 // Remove removes a node.
 func (w Workspace) Remove(ctx context.Context, path string, recursive bool) error {
 	query := url.Values{"path": {path}, "recursive": transport.Bool(recursive)}
-	return transport.Send(ctx, w.tree().Request(http.MethodDelete, "/file", query), nil)
+	return transport.Send(ctx, w.tree().Change(http.MethodDelete, "/file", query), nil)
 }
 
 // Put gives a file new content, in one step, and makes the folders that lead to it. If content fails, the file stays as it was.
@@ -110,10 +110,11 @@ func (w Workspace) PutWithMode(ctx context.Context, path string, content io.Read
 }
 
 func (w Workspace) putting(path string) transport.Request {
-	return w.tree().Request(http.MethodPut, "/file", url.Values{"path": {path}, "umask": transport.Octal(w.tree().Umask())})
+	return w.tree().Change(http.MethodPut, "/file", url.Values{"path": {path}, "umask": transport.Octal(w.tree().Umask())})
 }
 
 // Copy copies a file or a folder from a tree of the same workspace, which may be this one.
 func (w Workspace) Copy(ctx context.Context, source Workspace, from, to string, noReplace bool) (Info, error) {
-	return w.changeNode(ctx, "/copy", url.Values{"from": {source.String()}, "path": {from}, "to": {to}, "no_replace": transport.Bool(noReplace)})
+	query := url.Values{"path": {from}, "to": {to}, "no_replace": transport.Bool(noReplace)}
+	return transport.Fetch[Info](ctx, w.tree().Change(http.MethodPost, "/copy", query).WithTree("from", source.tree()))
 }

@@ -3,6 +3,7 @@ package client
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"time"
@@ -17,11 +18,14 @@ const killWait = 30 * time.Second
 // Output is where the output of a run goes. A stream without a writer is dropped.
 type Output struct {
 	Stdout, Stderr io.Writer
-	// Skipped, if set, learns that the output before an offset was not kept.
+	// Skipped, if set, learns that the output before an offset was not kept. Without it, that is ErrOutputLost.
 	Skipped func(offset int64)
 	// Each, if set, sees each event: the start, the output, the signs of life of a silent run, and the end.
 	Each func(RunEvent)
 }
+
+// ErrOutputLost comes with the last record of a run, some of whose output the daemon no longer had. The rest was written.
+var ErrOutputLost = errors.New("a part of the run's output was not kept")
 
 // LostRunError means that a run has started, but its end was not seen. It may go on.
 type LostRunError struct {
@@ -70,9 +74,12 @@ func (w Workspace) Exec(ctx context.Context, r RunRequest, stdin io.Reader, out 
 	}
 	record, err := f.finish(following, w.exec(following, r, false, f.take))
 	if record.State == StateExited { // by itself, before any kill
-		return record, outputErr
+		return record, cmp.Or(outputErr, err)
 	}
-	return record, cmp.Or(err, outputErr, ctx.Err())
+	if f.ended == nil {
+		return record, err
+	}
+	return record, cmp.Or(outputErr, ctx.Err(), err)
 }
 
 // killSurely repeats a kill whose connection is lost, which does no harm. The run's end says how it went.
@@ -107,6 +114,7 @@ type follower struct {
 	id      int64 // 0 until the run has started
 	began   time.Time
 	offset  int64 // of the next output
+	gap     error // ErrOutputLost, once a writer has missed something and nobody was told
 	ended   *RunRecord
 	resumer transport.Resumer
 }
@@ -145,8 +153,12 @@ func (f *follower) recognize(run RunRecord) error {
 }
 
 func (f *follower) write(p Piece) error {
-	if p.Offset > f.offset && f.out.Skipped != nil {
+	switch {
+	case p.Offset == f.offset:
+	case f.out.Skipped != nil:
 		f.out.Skipped(p.Offset)
+	case f.out.Stdout != nil || f.out.Stderr != nil:
+		f.gap = ErrOutputLost
 	}
 	f.offset = p.Offset + int64(len(p.Data))
 	to := f.out.Stdout
@@ -176,5 +188,5 @@ func (f *follower) finish(ctx context.Context, err error) (RunRecord, error) {
 		}
 		return RunRecord{}, &LostRunError{ID: f.id, Err: err}
 	}
-	return *f.ended, nil
+	return *f.ended, f.gap
 }

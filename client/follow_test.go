@@ -69,6 +69,14 @@ func TestARunIsFedAndItsStreamsKeptApart(t *testing.T) {
 	}
 }
 
+func TestAGapInTheOutputIsAnErrorUnlessItIsAskedFor(t *testing.T) {
+	ws := scripted(t, func(<-chan struct{}, <-chan string) *RunRecord { return &RunRecord{State: StateExited} })
+	record, err := ws.Exec(t.Context(), RunRequest{}, nil, Output{Stdout: io.Discard})
+	if !errors.Is(err, ErrOutputLost) || record.State != StateExited {
+		t.Errorf("the run is %q: %v", record.State, err)
+	}
+}
+
 func TestAnInterruptKillsARunAndAwaitsItsEnd(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	record, err := scripted(t, untilKilled).Exec(ctx, RunRequest{}, nil, Output{Skipped: func(int64) { cancel() }})

@@ -96,7 +96,7 @@ func (f *FS) Chtimes(name string, atime, mtime time.Time) error {
 // that name, and a folder replaces an empty folder. Any other folder there makes it fail with fs.ErrExist.
 func (f *FS) Rename(oldname, newname string) error {
 	return f.onTwo("rename", oldname, newname, func(from, to string) error {
-		err := transport.Send(f.ctx, f.ws.tree().Request(http.MethodPost, "/mv", url.Values{"path": {from}, "onto": {to}}), nil)
+		err := transport.Send(f.ctx, f.ws.tree().Change(http.MethodPost, "/mv", url.Values{"path": {from}, "onto": {to}}), nil)
 		if CodeOf(err) == CodeIsDir {
 			return fs.ErrExist // as from os.Rename
 		}

@@ -47,12 +47,12 @@ func (w Workspace) Trees(ctx context.Context) ([]string, error) {
 
 // Diff lists what it takes to get from the tree to another.
 func (w Workspace) Diff(ctx context.Context, to Workspace, emit func(Difference) error) error {
-	return transport.FetchLines(ctx, w.tree().Request(http.MethodGet, "/diff", url.Values{"to": {to.String()}}), emit)
+	return transport.FetchLines(ctx, w.tree().Request(http.MethodGet, "/diff", nil).WithTree("to", to.tree()), emit)
 }
 
 // Patch passes the same to read, as a patch for git.
 func (w Workspace) Patch(ctx context.Context, to Workspace, read func(io.Reader) error) error {
-	return transport.Send(ctx, w.tree().Request(http.MethodGet, "/patch", url.Values{"to": {to.String()}}), read)
+	return transport.Send(ctx, w.tree().Request(http.MethodGet, "/patch", nil).WithTree("to", to.tree()), read)
 }
 
 // Restore makes the branch hold what a snapshot does.
@@ -62,7 +62,7 @@ func (w Workspace) Restore(ctx context.Context, snapshot string) (Restored, erro
 
 // Merge brings another tree's changes into the branch. prefer may be empty.
 func (w Workspace) Merge(ctx context.Context, from Workspace, prefer string) (Merged, error) {
-	return transport.Fetch[Merged](ctx, w.tree().Request(http.MethodPost, "/merge", url.Values{"from": {from.String()}, "prefer": {prefer}}))
+	return transport.Fetch[Merged](ctx, w.tree().Request(http.MethodPost, "/merge", url.Values{"prefer": {prefer}}).WithTree("from", from.tree()))
 }
 
 // Branches describes the workspace's branches other than main, oldest first.

@@ -34,7 +34,9 @@ func (w Workspace) exec(ctx context.Context, run RunRequest, detach bool, emit f
 	if body.Len() > api.MaxJSONBody {
 		return api.Errorf(api.CodeInvalid, "the source and its input have more than %d MiB: put them in files of the workspace", api.MaxJSONBody>>20)
 	}
-	r := w.tree().Request(http.MethodPost, "/exec", url.Values{"detach": transport.Bool(detach), "save_output": transport.Bool(run.SaveOutput)})
+	// A run may end while its connection is lost, and its record has only the end of the output.
+	save := run.SaveOutput || w.tree().Conn().Persists()
+	r := w.tree().Request(http.MethodPost, "/exec", url.Values{"detach": transport.Bool(detach), "save_output": transport.Bool(save)})
 	r.MediaType, r.Body = api.MediaJSON, &body
 	return transport.FetchLines(ctx, r.Keyed(ctx, !run.OpenStdin), emit) // a second try could not go on with the input
 }

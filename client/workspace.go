@@ -25,14 +25,14 @@ func (w Workspace) String() string { return w.Ref().String() }
 // Ref returns the parts of what selects the tree.
 func (w Workspace) Ref() Ref { return w.tree().Ref() }
 
-// Branch selects a branch of the same workspace.
+// Branch selects a branch of the same workspace. If the name is empty or cannot be one, each call fails with fs.ErrInvalid.
 func (w Workspace) Branch(name string) Workspace {
-	return Workspace(w.tree().Sibling(Tree{Branch: name}))
+	return Workspace(w.tree().Named(name, Tree{Branch: name}))
 }
 
-// At selects a snapshot or a checkpoint of the tree's branch.
+// At selects a snapshot or a checkpoint of the tree's branch, and takes a name as Branch does.
 func (w Workspace) At(snapshot string) Workspace {
-	return Workspace(w.tree().Sibling(Tree{Branch: w.Ref().Tree.Branch, Snapshot: snapshot}))
+	return Workspace(w.tree().Named(snapshot, Tree{Branch: w.Ref().Tree.Branch, Snapshot: snapshot}))
 }
 
 // WithUmask returns the same tree, which takes other bits than 022 from the modes of new files and folders.

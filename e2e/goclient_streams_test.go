@@ -106,15 +106,20 @@ func TestGoClientResumesADownloadOfOneVersion(t *testing.T) {
 func TestGoClientResumesARunsOutput(t *testing.T) {
 	t.Parallel()
 	u := newUser(t)
-	// The first answer is lost whole, and the next two in the middle of the output.
+	// The first answer is lost whole, and the next two in the middle of the output. By then the run has ended.
 	var answers atomic.Int32
+	var direct client.Workspace
 	cuts := &answerCutter{allow: func(r *http.Request) int {
 		if !strings.Contains(r.URL.Path, "/exec") && !strings.Contains(r.URL.Path, "/runs/") || answers.Add(1) > 3 {
 			return -1
 		}
+		if answers.Load() > 1 {
+			_, _ = direct.Follow(r.Context(), 1, client.Output{})
+		}
 		return int(answers.Load()-1) * 100_000
 	}}
 	ws := u.connectThrough(cuts).Workspace("ws")
+	direct = u.connect().Workspace("ws")
 	var got, want strings.Builder
 	run, err := ws.Exec(t.Context(), client.RunRequest{Backend: "shell", Source: "echo once >> count; seq 90000"}, nil, client.Output{Stdout: &got})
 	must(t, err)

@@ -8,10 +8,12 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 
 	"github.com/durafs/durafs/client"
+	"github.com/durafs/durafs/internal/expect"
 	"github.com/durafs/durafs/internal/replica/fakebucket"
 )
 
@@ -145,8 +147,56 @@ func TestGoClientSelectsTreesAndPages(t *testing.T) {
 	equal(t, "the snapshot's file", contentOf(t, saved.FS(ctx), "a")+contentOf(t, try.At("saved").FS(ctx), "a"), "aa")
 	wantError(t, "a write to a snapshot", saved.FS(ctx).Remove("a"), fs.ErrPermission)
 
-	for _, bad := range []client.Workspace{c.Workspace(""), c.Workspace("../ws"), main.Branch("try@saved")} {
+	for _, bad := range []client.Workspace{c.Workspace(""), c.Workspace("../ws"), main.Branch("try@saved"), main.Branch(""), try.At("")} {
 		wantError(t, "deleting "+bad.String(), bad.Delete(ctx), fs.ErrInvalid)
+		wantError(t, "merging "+bad.String(), expect.ErrorOf(main.Merge(ctx, bad, "")), fs.ErrInvalid)
+	}
+}
+
+func TestGoClientsTreeAtACheckpointDoesAllThatOthersDo(t *testing.T) {
+	t.Parallel()
+	ctx, main := t.Context(), newUser(t).connect().Workspace("ws").AtCheckpoint("mine")
+	must(t, errors.Join(main.FS(ctx).WriteFile("f", []byte("one"), 0o644), main.FS(ctx).Rename("f", "g")))
+	must(t, expect.ErrorOf(main.Undo(ctx, nil)))
+	equal(t, "the file after an undo", contentOf(t, main.FS(ctx), "f"), "one")
+
+	try, err := main.Fork(ctx, "try")
+	must(t, err)
+	try = try.AtCheckpoint("mine")
+	must(t, expect.ErrorOf(try.Exec(ctx, client.RunRequest{Backend: "shell", Source: "echo two > f"}, nil, client.Output{})))
+	must(t, expect.ErrorOf(try.Review(ctx, client.Selection{}, client.ReviewOptions{})))
+	must(t, expect.ErrorOf(try.Apply(ctx, client.ApplyOptions{})))
+	equal(t, "the file after an apply", contentOf(t, main.FS(ctx), "f"), "two\n")
+}
+
+func TestGoClientMakesEachOfManyChangesOnceThroughAKill(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	ws := u.connect().Workspace("ws")
+	u.put("ws", "log", "")
+	pid := u.status().PID
+	var outcomes [16][8]error
+	var writers sync.WaitGroup
+	for writer := range outcomes {
+		writers.Go(func() {
+			for n := range outcomes[writer] {
+				if writer == 0 && n == 2 {
+					_ = syscall.Kill(pid, syscall.SIGKILL)
+				}
+				_, outcomes[writer][n] = ws.Append(t.Context(), "log", strings.NewReader(fmt.Sprintf("<%d %d>", writer, n)))
+			}
+		})
+	}
+	writers.Wait()
+	log := u.run("fs", "cat", "ws", "log")
+	for writer := range outcomes {
+		for n, err := range outcomes[writer] {
+			if count := strings.Count(log, fmt.Sprintf("<%d %d>", writer, n)); count > 1 || err == nil && count == 0 {
+				t.Errorf("an append that gave %v was made %d times", err, count)
+			} else if err != nil {
+				wantError(t, "an append", err, client.ErrUnreachable)
+			}
+		}
 	}
 }
 

@@ -20,6 +20,10 @@ func Unreachable(ctx context.Context, err error) error {
 	if urlErr := (*url.Error)(nil); errors.As(err, &urlErr) {
 		err = urlErr.Err
 	}
+	// A missing socket must not pass for a missing file of a tree, nor a connection's end for a file's.
+	if api.CodeOf(err) != api.CodeFailed && !errors.As(err, new(*api.Error)) || errors.Is(err, io.EOF) {
+		err = errors.New(err.Error())
+	}
 	return fmt.Errorf("%w: %w", ErrUnreachable, err)
 }
 

@@ -24,6 +24,9 @@ func (c *Conn) Persist(ctx context.Context) {
 	}
 }
 
+// Persists says whether Persist was called.
+func (c *Conn) Persists() bool { return c.resumeFor > 0 }
+
 // Keyed returns the request with the idempotency key of ctx, or else with a new one if mayMake is set and the connection persists.
 func (r Request) Keyed(ctx context.Context, mayMake bool) Request {
 	key, _ := ctx.Value(idempotencyKey{}).(string)

@@ -1,8 +1,10 @@
 package transport
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -52,6 +54,16 @@ func (t Tree) Sibling(tree api.Tree) Tree {
 	return other
 }
 
+// Named is Sibling for a name that a program gives. An empty one must not come to select the workspace or the branch.
+func (t Tree) Named(name string, tree api.Tree) Tree {
+	other := t.Sibling(tree)
+	if name == "" {
+		other.err = api.Errorf(api.CodeInvalid, "the name of a branch or a snapshot of %s is empty", t.ref)
+	}
+	other.err = cmp.Or(t.err, other.err)
+	return other
+}
+
 // Umask returns what is taken from the modes of new files and folders.
 func (t Tree) Umask() uint32 { return t.umask }
 
@@ -61,7 +73,7 @@ func (t Tree) WithUmask(umask uint32) Tree {
 	return t
 }
 
-// WithCause returns the tree whose changes each start with a checkpoint.
+// WithCause returns the tree in which each Change starts with a checkpoint.
 func (t Tree) WithCause(cause string) Tree {
 	t.cause = cause
 	return t
@@ -78,15 +90,33 @@ func (t Tree) HasConditions() bool { return len(t.conditions) > 0 }
 
 // Request starts a request for a route under the tree's own.
 func (t Tree) Request(method, route string, query url.Values) Request {
-	if t.cause != "" && query != nil {
+	r := t.conn.Request(method, "/workspaces/"+url.PathEscape(t.ref.String())+route, query)
+	r.Header, r.err = t.conditions.Clone(), t.fault()
+	return r
+}
+
+// Change is Request for a change of files, which starts with a checkpoint if the tree has a cause.
+func (t Tree) Change(method, route string, query url.Values) Request {
+	if t.cause != "" {
 		query.Set("checkpoint", t.cause)
 	}
-	r := t.conn.Request(method, "/workspaces/"+url.PathEscape(t.ref.String())+route, query)
-	r.Header = t.conditions.Clone()
-	if invalid, ok := errors.AsType[*api.Error](t.err); ok {
-		r.err = refusal{invalid}
-	}
+	return t.Request(method, route, query)
+}
+
+// WithTree returns the request with a second tree in a parameter.
+func (r Request) WithTree(parameter string, other Tree) Request {
+	query := url.Values{parameter: {other.ref.String()}}
+	maps.Copy(query, r.Query)
+	r.Query, r.err = query, cmp.Or(r.err, other.fault())
 	return r
+}
+
+// fault is the error of each request that names the tree, if its name cannot be one.
+func (t Tree) fault() error {
+	if invalid, ok := errors.AsType[*api.Error](t.err); ok {
+		return refusal{invalid}
+	}
+	return nil
 }
 
 // OnRun starts a request for a route under a run's own.
