@@ -16,7 +16,6 @@ import (
 	"os"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/durafs/durafs/client"
@@ -58,11 +57,20 @@ func small(files *client.FS, socket string, rounds int) (map[string]time.Duratio
 	content := bytes.Repeat([]byte("0123456789abcdef"), 64)
 	dial := func(context.Context, string, string) (net.Conn, error) { return net.Dial("unix", socket) }
 	plain := &http.Client{Transport: &http.Transport{DialContext: dial}}
-	calls := map[string]func() ([]byte, error){
-		"write_ns":      func() ([]byte, error) { return nil, files.WriteFile(smallFile, content, 0o644) },
-		"bare_write_ns": func() ([]byte, error) { return bare(plain, http.MethodPut, bytes.NewReader(content)) },
-		"read_ns":       func() ([]byte, error) { return files.ReadFile(smallFile) },
-		"bare_read_ns":  func() ([]byte, error) { return bare(plain, http.MethodGet, nil) },
+	verify := func(got []byte, err error) error {
+		if err == nil && !bytes.Equal(got, content) {
+			return errors.New("the content is wrong")
+		}
+		return err
+	}
+	calls := map[string]func() error{
+		"write_ns": func() error { return files.WriteFile(smallFile, content, 0o644) },
+		"bare_write_ns": func() error {
+			_, err := bare(plain, http.MethodPut, bytes.NewReader(content))
+			return err
+		},
+		"read_ns":      func() error { return verify(files.ReadFile(smallFile)) },
+		"bare_read_ns": func() error { return verify(bare(plain, http.MethodGet, nil)) },
 	}
 	// Each side goes first in every other round, so that neither always follows a write.
 	orders := [2][]string{{"write_ns", "bare_write_ns", "read_ns", "bare_read_ns"}, {"bare_write_ns", "write_ns", "bare_read_ns", "read_ns"}}
@@ -70,13 +78,10 @@ func small(files *client.FS, socket string, rounds int) (map[string]time.Duratio
 	for round := range rounds {
 		for _, name := range orders[round%2] {
 			began := time.Now()
-			got, err := calls[name]()
+			err := calls[name]()
 			times[name] = append(times[name], time.Since(began))
 			if err != nil {
-				return nil, err
-			}
-			if strings.Contains(name, "read") && !bytes.Equal(got, content) {
-				return nil, fmt.Errorf("%s: the content is wrong", name)
+				return nil, fmt.Errorf("%s: %w", name, err)
 			}
 		}
 	}
