@@ -61,7 +61,7 @@ func TestCLICases(t *testing.T) {
 			must(t, os.Mkdir(u.dir, 0o755))
 			if strings.Contains(stem, "cli-run-") { // which shows a command the user's own files
 				must(t, os.Mkdir(filepath.Join(dir, "me"), 0o755))
-				u.env = append(u.env, "HOME="+filepath.Join(dir, "me"), "XDG_CONFIG_HOME=", "XDG_DATA_HOME=", "XDG_CACHE_HOME=")
+				u.env = append(u.env, "HOME="+filepath.Join(dir, "me"), "XDG_CONFIG_HOME=", "XDG_DATA_HOME=", "XDG_CACHE_HOME=", "npm_config_cache=")
 			}
 			t.Cleanup(u.leave)
 
