@@ -27,8 +27,9 @@ const (
 	name    = "demo"
 	headKey = "p/heads/" + name
 	// longLease never lapses by accident. Tests that need one to run out age it, or take shortLease.
-	longLease  = time.Minute
-	shortLease = 1500 * time.Millisecond
+	longLease = time.Minute
+	// shortLease is renewed after a third of its length, so it outlasts a stall of three seconds.
+	shortLease = 6 * time.Second
 )
 
 // machine is a daemon's store, with its own home and its own way to the bucket.
