@@ -15,10 +15,10 @@ durafs branches | awk '$1 == "pair" { print $2 }'
 durafs discard pair 2>/dev/null || echo "in use"
 durafs run -q --as pair -- sh -c 'echo hello > w; mv w word'; wait
 echo "-- signals are passed on"
-durafs run -q --as term -- sh -c 'trap "echo caught; exit 5" TERM; touch up; sleep 60 & wait' & await .:term up
+durafs run -q --as term -- sh -c 'trap "echo caught; exit 5" TERM; { touch up; sleep 60; } & wait' & await .:term up
 kill $!; wait $!; echo $?
 echo "-- kill -9 of the client, and of the daemon"
-durafs run -q --as client -- sh -c "echo saved > up; sleep $mark" & await .:client up
+durafs run -q --as client -- sh -c "echo saved > u; mv u up; sleep $mark" & await .:client up
 kill -9 $!; wait $! 2>/dev/null
 while grep -qas "sleep.$mark" /proc/[0-9]*/cmdline; do sleep 0.05; done
 durafs run -q --as client -- cat up

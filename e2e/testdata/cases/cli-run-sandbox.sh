@@ -19,8 +19,8 @@ for flag in "--allow-write=$HOME" --allow-write=. "--allow-read=$DURAFS_HOME" --
 done
 
 echo "-- a socket of the host"
-python3 -c 'import socket, sys, time; s = socket.socket(socket.AF_UNIX); s.bind(sys.argv[1]); s.listen(9); time.sleep(60)' ~/notes/socket & server=$!
-until [ -S ~/notes/socket ]; do sleep 0.05; done
+python3 -c 'import socket, sys, time; s = socket.socket(socket.AF_UNIX); s.bind(sys.argv[1]); s.listen(9); print("listening", flush=True); time.sleep(120)' ~/notes/socket > ../log & server=$!
+until [ -s ../log ]; do sleep 0.05; done
 dial='/usr/bin/python3 -c "import os, socket; socket.socket(socket.AF_UNIX).connect(os.path.expanduser(\"~/notes/socket\"))" && echo reached'
 try "$dial"; try "$dial" --allow-write ~/notes; try "$dial" --allow-read ~/notes/socket
 kill $server
