@@ -68,7 +68,7 @@ func TestMCPSavesLongOutput(t *testing.T) {
 		})
 		saved = savedPath(t, shown)
 		a.gets("read", args{"path": saved, "start_line": 30000}, "30000\t30000\n")
-		contains(t, "the ended job", a.use("job", args{"id": id, "stop": true}), "1\n2\n3\n", saved)
+		contains(t, "the ended job", a.use("job", args{"id": id, "stop": true, "wait_seconds": 50}), "1\n2\n3\n", saved)
 		a.gets("grep", args{"path": saved, "pattern": "^7$"}, saved[1:]+":7:7\n")
 	})
 }

@@ -64,7 +64,7 @@ func TestMCPFollowsAndStopsBackgroundCommands(t *testing.T) {
 		})
 		a.use("write", args{"path": "go", "content": ""})
 		a.gets("job", args{"id": id, "offset": 4, "wait_seconds": 50}, "two\n[exit status 4]")
-		equal(t, "a stopped job's status", strings.HasSuffix(a.use("job", args{"id": start("sleep 600"), "stop": true}), "[exit status 130]"), true)
+		equal(t, "a stopped job's status", strings.HasSuffix(a.use("job", args{"id": start("sleep 600"), "stop": true, "wait_seconds": 50}), "[exit status 130]"), true)
 
 		users := strings.TrimSpace(a.run("exec", "ws", "--backend", "shell", "--detach", "--", "echo secret"))
 		a.fails("job", args{"id": users, "stop": true}, "no job")

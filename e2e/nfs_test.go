@@ -1,14 +1,17 @@
 package e2e
 
 import (
+	"encoding/binary"
 	"encoding/json"
 	"fmt"
+	"io"
 	"net"
 	"os"
 	"path/filepath"
 	"runtime"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/durafs/durafs/internal/api"
 	"github.com/durafs/durafs/internal/testenv"
@@ -23,6 +26,23 @@ func (u *user) export(ws string, flags ...string) (export api.Export) {
 	}
 	must(u.t, json.Unmarshal([]byte(u.succeeded(r, args)), &export))
 	return export
+}
+
+// connectToExport returns once a NULL call is answered. A dial alone returns before the server knows of its client.
+func connectToExport(t *testing.T, network, address string) net.Conn {
+	t.Helper()
+	const lastFragment, callSize, replySize = 1 << 31, 40, 24
+	call := struct {
+		Mark, XID, Type, RPCVersion, Program, Version, Procedure uint32
+		NoAuth                                                   [4]uint32
+	}{Mark: lastFragment | callSize, RPCVersion: 2, Program: 100003, Version: 3}
+	conn, err := net.Dial(network, address)
+	must(t, err)
+	must(t, conn.SetDeadline(time.Now().Add(patience)))
+	must(t, binary.Write(conn, binary.BigEndian, call))
+	_, err = io.ReadFull(conn, make([]byte, binary.Size(call.Mark)+replySize))
+	must(t, err)
+	return conn
 }
 
 func TestExportsComeBackAfterACrash(t *testing.T) {
@@ -75,8 +95,7 @@ func TestAnExportDoesNotStrandItsClientsSilently(t *testing.T) {
 	t.Parallel()
 	u := newUser(t)
 	export := u.export("ws")
-	client, err := net.Dial("tcp", export.Listen)
-	must(t, err)
+	client := connectToExport(t, "tcp", export.Listen)
 	defer client.Close()
 	u.refused("still connected", "nfs", "ws", "--stop")
 
@@ -108,8 +127,7 @@ func TestExportHasASocketForAMacThatCannotTellUsers(t *testing.T) {
 			u.env = nil
 			u.crash()
 			equal(t, "the export after a crash", fmt.Sprint(u.status().Exports), fmt.Sprint([]api.Export{export}))
-			client, err := net.Dial("unix", socket)
-			must(t, err)
+			client := connectToExport(t, "unix", socket)
 			u.refused("still connected", "nfs", "ws", "--stop")
 			must(t, client.Close())
 			u.run("nfs", "ws", "--stop")

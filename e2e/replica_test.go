@@ -17,6 +17,9 @@ import (
 
 const fleetToken = "the-token-of-the-fleet"
 
+// shortLease is for tests that wait a lease out. A request to the bucket has a third of it, which must outlast a busy machine's stalls.
+const shortLease = "12s"
+
 // fleetMember is a user whose daemon replicates, through a door of its own.
 type fleetMember struct {
 	*user
@@ -59,7 +62,7 @@ func TestMachinesShareABucket(t *testing.T) {
 	one.refused("does not replicate there", "list")
 	one.run("stop")
 
-	one.serve("--lease", "4s")
+	one.serve("--lease", shortLease)
 	one.run("fs", "mkdir", "ws", "d", "--replicated")
 	contains(t, "the list", two.run("list"), "ws", "in the bucket")
 	eventually(t, "the idle owner lets go", func() bool { return len(one.status().Open) == 0 })
@@ -112,7 +115,7 @@ func TestWhileTheBucketIsDown(t *testing.T) {
 	b := fakebucket.New()
 	m, other := newMember(t, b), newMember(t, b)
 	m.env = append(m.env, "DURAFS_TOKEN="+fleetToken)
-	s := m.serve("--lease", "6s", "--listen", "127.0.0.1:0")
+	s := m.serve("--lease", shortLease, "--listen", "127.0.0.1:0")
 	a := &authority{service: s, relay: s.url(), token: fleetToken}
 	root := m.mount("ws", "mnt")
 	m.door.Inject(fakebucket.Down)
@@ -197,7 +200,7 @@ func TestClientsAndMirrorsFollowTheOwner(t *testing.T) {
 func TestARunFailsIfItsLeaseLapses(t *testing.T) {
 	t.Parallel()
 	m := newMember(t, fakebucket.New())
-	m.serve("--lease", "4s")
+	m.serve("--lease", shortLease)
 	input, feed := io.Pipe()
 	ended := make(chan result)
 	go func() { ended <- m.try(input, "exec", "ws", "--backend", "shell", "--", "echo x > made; cat") }()
@@ -209,12 +212,15 @@ func TestARunFailsIfItsLeaseLapses(t *testing.T) {
 	r := <-ended
 	equal(t, "the exit status", r.status, 125)
 	contains(t, "the error", r.stderr, "its changes may not last", "lease")
+
+	m.door.Inject(nil)
+	eventually(t, "the bucket catches up, for an orderly stop", func() bool { return m.try(nil, "flush", "ws").status == 0 })
 }
 
 func TestAWaitForTheBucketStallsNoOtherWorkspace(t *testing.T) {
 	t.Parallel()
 	m := newMember(t, fakebucket.New())
-	m.serve()
+	m.serve("--lease", "3m") // so that the daemon does not give up on a request that is held back
 	m.mount("other", "other")
 	for _, command := range []string{"mount slow mnt --via fuse", "unmount mnt", "nfs slow --listen 127.0.0.1:0", "nfs --stop slow", "delete slow"} {
 		asked, answer := make(chan struct{}), make(chan struct{})

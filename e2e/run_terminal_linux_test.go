@@ -90,7 +90,7 @@ func TestRunIsARealTerminal(t *testing.T) {
 	s.press("\x03", "host> ")
 	s.press("echo status $?\r", "status 130")
 	// So it does one whose output goes to a pipe.
-	s.press("durafs run -q -- sh -c 'trap \"echo caught $((1+1)) >&2; exit\" INT; echo $((6*7)); sleep 600' | cat\r", "42")
+	s.press("durafs run -q -- sh -c 'trap \"echo caught $((1+1)) >&2; exit\" INT; (echo $((6*7)); exec sleep 600)' | cat\r", "42")
 	s.press("\x03", "caught 2", "host> ")
 }
 

@@ -74,6 +74,7 @@ func TestAWatcherInARunSeesAnEditFromOutside(t *testing.T) {
 	testenv.NeedRoot(t)
 	newWatchingUser(t).shell(watching + `
 echo one | durafs fs put ws a > /dev/null
+: > events
 durafs exec ws -n -- 'inotifywait -e close_write --format "%e %f" . 2>&1' > events &
 await grep -q established events
 echo two | durafs fs put ws a > /dev/null
@@ -87,6 +88,7 @@ func TestAWatcherInASessionSeesAnEditFromOutside(t *testing.T) {
 	testenv.NeedFUSE(t)
 	testenv.NeedProgram(t, "inotifywait")
 	newDeveloper(t).shell(watching + `
+: > events
 durafs run -q --as dev -- sh -c 'inotifywait -e close_write --format "%e %f" . 2>&1; cat f' > events < /dev/null &
 await grep -q established events
 echo two | durafs fs put .:dev f > /dev/null
