@@ -79,8 +79,10 @@ func TestSocket(t *testing.T) {
 	must(t, err)
 	equal(t, "the mode of the socket's folder", info.Mode().Perm(), 0o700)
 
-	// As a cleaner of /tmp would.
-	must(t, os.RemoveAll(filepath.Dir(string(before.Socket))))
+	// As a cleaner of /tmp would, but in one step, since the daemon may put its socket back at any moment.
+	swept := filepath.Dir(string(before.Socket)) + ".swept"
+	must(t, os.Rename(filepath.Dir(string(before.Socket)), swept))
+	must(t, os.RemoveAll(swept))
 	after := u.status()
 	equal(t, "the daemon", after.PID, before.PID)
 	u.run("stop")

@@ -101,7 +101,13 @@ func TestAnAtomicRunThatIsCutOffLeavesNothingInItsSandbox(t *testing.T) {
 			return len(folders) == 0 && len(s.leftovers()) <= before
 		})
 		a.up()
-		equal(t, "the next run", c.exec(0, "ls").stdout, "")
+		var next result
+		eventually(t, "the sandbox offers itself again", func() bool {
+			next = c.try(nil, c.args("ls")...)
+			return !strings.Contains(next.stderr, "no sandbox offers")
+		})
+		equal(t, "the next run's status: "+next.stderr, next.status, 0)
+		equal(t, "the next run", next.stdout, "")
 	})
 }
 

@@ -33,10 +33,11 @@ func TestExecIsARealTerminal(t *testing.T) {
 	must(t, pty.Setsize(s.master, &pty.Winsize{Rows: 40, Cols: 150}))
 	s.press("until [ \"$(stty size)\" != '24 200' ]; do sleep 0.02; done; stty size\r", "40 150", "inner> ")
 
-	const waiter = "sh -c 'echo $((6*7)); exec sleep 600'\r"
+	const waiter = "sh -c 'echo $((6*7)); exec cat'\r"
 	s.press(waiter, "42")
 	s.press("\x1a", "Stopped", "inner> ")
-	s.press("fg\r", "sleep 600")
+	s.press("fg\r", "exec cat")
+	s.press("back\r", "back", "back") // bash names a job before it gives it the terminal, so wait for cat's copy
 	s.press("\x03", "inner> ")
 	s.press("kept=$((9*9)); echo $kept\r", "81", "inner> ")
 	s.press("~.", "durafs attach ws 1", "host> ")

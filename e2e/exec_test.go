@@ -35,6 +35,7 @@ func dialects() []dialect {
 	}
 	native, shell := sh, sh
 	native.backend, shell.backend = runner.Native, runner.Shell
+	native.late = `(until [ -e go ]; do sleep 0.05; done; echo late > made) &` // however long its kill takes
 	const fs = `import fs from "node:fs"; import {writeFile} from "node:fs/promises"; `
 	return []dialect{native, shell, {
 		backend: runner.JS,
@@ -133,7 +134,7 @@ func TestNothingChangesTheTreeAfterTheExitStatus(t *testing.T) {
 		c.exec(0, c.late)
 		atExit := c.made("ws")
 		equal(t, "whether the write was waited for, and not killed", atExit != "", c.backend != runner.Native)
-		c.run("exec", "ws", "--", "sleep", "0.6")
+		c.run("exec", "ws", "--", "touch go; sleep 0.6")
 		equal(t, "the file", c.made("ws"), atExit)
 	})
 }
