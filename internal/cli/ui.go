@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"os/signal"
@@ -96,7 +97,8 @@ func (a *app) servePage(ctx context.Context, listener net.Listener, opts ui.Opti
 	a.printf("%s\n", link)
 	a.say("open this link in a browser; Ctrl-C ends the page")
 	if open {
-		go func() { _ = browser.OpenURL(link) }() // where there is no browser, the link is enough
+		browser.Stdout, browser.Stderr = io.Discard, io.Discard // where there is no browser, the link is enough
+		go func() { _ = browser.OpenURL(link) }()
 	}
 	for {
 		select {
