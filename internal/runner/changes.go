@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/durafs/durafs/internal/api"
-	"github.com/durafs/durafs/internal/rawtext"
+	"github.com/durafs/durafs/internal/patch"
 	"github.com/durafs/durafs/vfscore"
 )
 
@@ -48,7 +48,7 @@ func (r *Run) changes() *api.RunChanges {
 	var all []api.Difference
 	err := r.target.Workspace.Diff(withSteps(compareSteps), vfscore.Ref{Snapshot: checkpoint}, r.target.Ref, func(d vfscore.Difference) error {
 		if !d.Carried || d.Modified {
-			all = append(all, differenceOf(d))
+			all = append(all, patch.Describe(d))
 		}
 		return nil
 	})
@@ -71,20 +71,6 @@ func (r *Run) leftAlone() bool {
 	defer in.Close()
 	changed, err := in.ChangedSince(r.startRev)
 	return !changed && err == nil
-}
-
-func differenceOf(d vfscore.Difference) api.Difference {
-	version := cmp.Or(d.After, d.Before)
-	out := api.Difference{Status: api.StatusChanged, Path: rawtext.String(version.Path), Type: version.Kind.String()}
-	switch {
-	case d.After == nil:
-		out.Status = api.StatusRemoved
-	case d.Before == nil:
-		out.Status = api.StatusAdded
-	case d.Before.Path != d.After.Path:
-		out.Status, out.OldPath, out.Modified = api.StatusRenamed, rawtext.String(d.Before.Path), d.Modified
-	}
-	return out
 }
 
 // withoutParents drops each folder that came or went with what it holds. The differences are in the order of a walk.

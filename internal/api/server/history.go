@@ -141,7 +141,7 @@ func serveDiff(c *call) error {
 		if d.Carried && !d.Modified {
 			return nil // the folder's rename says it
 		}
-		return json.NewEncoder(w).Encode(describeDifference(d))
+		return json.NewEncoder(w).Encode(patch.Describe(d))
 	})
 }
 
@@ -152,7 +152,7 @@ func (c *call) pageOfDiff(p page) error {
 		var items []api.Difference
 		err := h.Workspace.Diff(c.r.Context(), h.Ref.Tree, to, func(d vfscore.Difference) error {
 			if !d.Carried || d.Modified {
-				items = append(items, describeDifference(d))
+				items = append(items, patch.Describe(d))
 			}
 			if len(items) > 4*p.limit {
 				items = first(items, p, key)
@@ -192,19 +192,6 @@ func (c *call) sendDiff(mediaType string, write func(*bufio.Writer, vfscore.Diff
 		}
 		return err
 	})
-}
-
-func describeDifference(d vfscore.Difference) api.Difference {
-	if d.After == nil {
-		return api.Difference{Status: api.StatusRemoved, Path: rawtext.String(d.Before.Path), Type: d.Before.Kind.String()}
-	}
-	out := api.Difference{Status: api.StatusChanged, Path: rawtext.String(d.After.Path), Type: d.After.Kind.String()}
-	if d.Before == nil {
-		out.Status = api.StatusAdded
-	} else if d.Before.Path != d.After.Path {
-		out.Status, out.OldPath, out.Modified = api.StatusRenamed, rawtext.String(d.Before.Path), d.Modified
-	}
-	return out
 }
 
 func servePatch(c *call) error { return c.sendDiff(api.MediaBytes, patch.Write) }
