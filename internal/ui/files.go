@@ -146,9 +146,7 @@ func (v *visit) showMissing(page filesPage) error {
 		return err
 	}
 	page.Missing = true
-	f := v.frame(page)
-	f.Tab, f.Title, f.Notice = "files", titleOf(page.Path), v.notices.take(v.param(noticeParam))
-	return v.render(v.w, http.StatusNotFound, "files", f)
+	return v.pageWithStatus(http.StatusNotFound, "files", "files", titleOf(page.Path), page)
 }
 
 func (v *visit) targetOf(link api.Info) string {

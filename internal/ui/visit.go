@@ -95,9 +95,13 @@ func (v *visit) frame(data any) frame {
 
 // page answers with a whole page, from the template of that name.
 func (v *visit) page(name, tab, title string, data any) error {
+	return v.pageWithStatus(http.StatusOK, name, tab, title, data)
+}
+
+func (v *visit) pageWithStatus(status int, name, tab, title string, data any) error {
 	f := v.frame(data)
 	f.Tab, f.Title, f.Notice = tab, title, v.notices.take(v.param(noticeParam))
-	return v.render(v.w, http.StatusOK, name, f)
+	return v.render(v.w, status, name, f)
 }
 
 // part answers with a piece of a page, for an element that has data-load.
